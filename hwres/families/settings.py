@@ -1,0 +1,88 @@
+"""The choices that a user can make about a fit. This module imports nothing heavy: `--help` reads it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from hwres.errors import InputError
+
+FAMILIES = ("grown", "sas", "sigsas", "signature", "rsig", "esn")
+LAWS = ("sparse", "paper")
+MIN_BITS, MAX_BITS = 3, 28
+MAX_UNITS = 20_000
+MAX_BUDGET = 100_000
+MAX_DELAY = 100_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to fit. None leaves a choice to the fit, which makes it on validation data.
+
+    - `family`, and for "sas" its `law`; `units` and polynomial `degree` size a random reservoir.
+    - `budget` caps the multiplications per sample, and the adders at eight times as many.
+    - `bits` is the word length. With `margin`, each signal is then narrowed for as long as the
+      validation error stays within that fraction of the float model's.
+    - `washout` samples at the start of each recording are not trained on or scored.
+    - `test` is the share of the data that is held out for the score, and informs no choice.
+    - `input_range` is the (low, high) that the core accepts; by default the data's, with headroom.
+    - `delay` lets the core answer that many samples late.
+    - `loop_delay` is the least delay of each cycle for each rounding in it.
+    - `input_format` and `output_format` pin the ports to converters, as `Port.parse` reads them.
+    - `fixed_readout` makes the weights constants.
+    - `options` are a family's own, by name.
+    """
+
+    family: str = "grown"
+    law: str = "sparse"
+    units: int | None = None
+    degree: int | None = None
+    budget: int | None = None
+    bits: int = 18
+    margin: float | None = None
+    seed: int = 0
+    washout: int | None = None
+    test: float = 0.2
+    input_range: tuple[float, float] | None = None
+    delay: int = 0
+    loop_delay: int = 1
+    input_format: str | None = None
+    output_format: str | None = None
+    fixed_readout: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, choices in (("family", FAMILIES), ("law", LAWS)):
+            if getattr(self, name) not in choices:
+                raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+        for name, low, high in (
+            ("units", 1, MAX_UNITS),
+            ("degree", 0, 64),
+            ("budget", 1, MAX_BUDGET),
+            ("bits", MIN_BITS, MAX_BITS),
+            ("seed", 0, 2**63 - 1),
+            ("washout", 0, 2**63 - 1),
+            ("delay", 0, MAX_DELAY),
+            ("loop_delay", 1, 256),
+        ):
+            value = getattr(self, name)
+            if value is None:
+                continue
+            if not hasattr(value, "__index__") or not low <= value <= high:
+                raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+            object.__setattr__(self, name, int(value))
+        if not 0 <= self.test < 1:
+            raise InputError(f"test must be at least 0 and below 1, not {self.test}")
+        if self.margin is not None and not 0 < self.margin < float("inf"):
+            raise InputError(f"margin must be a positive number, not {self.margin}")
+        if self.input_range is not None:
+            low, high = self.input_range
+            if not float("-inf") < low < high < float("inf"):
+                raise InputError(f"input_range must run from low to high, not from {low} to {high}")
+            object.__setattr__(self, "input_range", (float(low), float(high)))
+
+    def family_options(self, **defaults: Any) -> dict[str, Any]:
+        """`options` over a family's defaults; a name that the family does not know is refused."""
+        if unknown := sorted(self.options.keys() - defaults.keys()):
+            known = ", ".join(defaults) or "none"
+            raise InputError(f"the {self.family} family has no option {unknown[0]!r}; its options: {known}")
+        return {**defaults, **self.options}

@@ -1,0 +1,72 @@
+"""Multiplications and adders per sample, from input port to output port."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwres.fixed.program import Program
+from hwres.fixed.rounding import bit_length
+from hwres.graph.netlist import ONE, Integers, Op
+
+TILE_BITS = 18
+MAX_CHEAP_DIGITS = 3  # a constant with more signed power-of-two terms counts as a multiplication
+ADDERS_PER_MULTIPLICATION = 8  # what a budget allows
+FIXED_READOUT = "readout_fixed"  # the node that holds constant weights
+
+
+class Cost(NamedTuple):
+    multiplications: int
+    adders: int
+
+    def within(self, budget: int) -> bool:
+        return self.multiplications <= budget and self.adders <= ADDERS_PER_MULTIPLICATION * budget
+
+
+def digit_count(codes: ArrayLike) -> Integers:
+    """The fewest signed powers of two that sum to each code."""
+    magnitude = np.abs(np.asarray(codes, np.int64)).astype(np.uint64)
+    return np.asarray(np.bitwise_count(magnitude ^ (magnitude * np.uint64(3))), np.int64)
+
+
+def signed_digits(code: int) -> list[tuple[int, int]]:
+    """The canonical signed-digit form: (sign, place) pairs, lowest place first."""
+    digits = []
+    while code:
+        lowest = code & -code
+        sign = -1 if code & (lowest << 1) else 1
+        digits.append((sign, lowest.bit_length() - 1))
+        code -= sign * lowest
+    return digits
+
+
+def tiles(width: Integers) -> Integers:
+    return -(-width // TILE_BITS)
+
+
+def cost(program: Program) -> Cost:
+    """Count, without sharing between wires, all that the outputs and states depend on.
+
+    A multiplication is a product of two run-time values or by a constant of more than three signed
+    digits, once per 18 by 18 tile, or a table read. The weights of a fixed readout count one each,
+    however cheap. Each summand after a wire's first is an adder, and so is a SELECT.
+    """
+    needed = program.feeding(np.concatenate([program.outputs, program.states]))
+    terms = program.terms[(program.terms.coefficient != 0) & needed[program.terms.wire]]
+    digits = digit_count(terms.coefficient)
+    odd_part = np.abs(terms.coefficient // (terms.coefficient & -terms.coefficient))
+    variable = terms.left != ONE
+    product = variable & (terms.right != ONE)  # a delayed ONE is only a gate
+    multiplied = product | (variable & (digits > MAX_CHEAP_DIGITS))
+    other_width = np.where(product, program.width[terms.right], bit_length(odd_part) + 1)
+    multiplications = multiplied * tiles(program.width[terms.left]) * tiles(other_width)
+    fixed = [node.wires for node in program.nodes if node.name == FIXED_READOUT]
+    weight = variable & np.isin(terms.wire, fixed)
+    multiplications = np.maximum(multiplications, weight)
+
+    summands = np.bincount(terms.wire, np.where(variable & ~multiplied, digits, 1), program.size)
+    summands[program.wires_with(Op.SELECT, Op.SHIFT)] -= 1  # their test or amount is not added
+    adders = np.maximum(summands - 1, 0)
+    selects = program.wires_with(Op.SELECT)
+    adders[selects] = np.maximum(adders[selects], needed[selects])
+    return Cost(int(multiplications.sum() + needed[program.wires_with(Op.TABLE)].sum()), int(adders.sum()))
