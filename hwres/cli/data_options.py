@@ -1,0 +1,64 @@
+"""The options that say how to read DATA, shared by every command that takes it."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hwres.data import Options
+
+
+def add(parser: ArgumentParser) -> None:
+    """Add all the data options."""
+    option = parser.add_argument_group("data").add_argument
+    option("--input", metavar="COLS", help="input channels: names, or numbers from 1, separated by commas")
+    option("--target", metavar="COLS", help="target channels")
+    option(
+        "--target-file",
+        dest="target_files",
+        metavar="FILE",
+        action="append",
+        help="the targets lie in this file; give it once for each DATA file, in order",
+    )
+    option("--ahead", metavar="N", type=positive, help="the target is the input, N samples ahead")
+    option("--rows", metavar="A:B", type=rows, help="only these samples, as a Python slice")
+    option("--label", metavar="COL", help="classification: the class of each row")
+    option("--sequence", metavar="COL", help="a change in this column starts a new frame")
+    option("--complex", action="store_true", help="consecutive channels are I/Q pairs")
+    option("--ignore-time", action="store_true", help="take the rows as evenly spaced, whatever their times")
+    add_reading(parser)
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    """Add only the options that `read` takes."""
+    option = parser.add_argument_group("reading files").add_argument
+    option("--encoding", metavar="NAME", help="of text files (default: utf-8, and cp1252 for LVM)")
+    option("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, where it is ambiguous")
+    option("--skip-lines", metavar="N", type=positive, help="ignore the first N lines")
+    option("--sheet", metavar="NAME", help="the sheet of a workbook")
+    option("--files-are", choices=("channels", "steps"), help="what each numbered file of a folder is")
+    option("--column", metavar="COL", help="the column to take from each file of a folder")
+
+
+def options(args: Namespace) -> Options:
+    """The parsed options of `add` or of `add_reading`, for `load` or for `read`."""
+    from hwres.data import Options
+
+    given = {field.name: value for field in fields(Options) if (value := getattr(args, field.name, None))}
+    return Options(**given | {"target_files": tuple(given.get("target_files", ()))})
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def rows(text: str) -> slice:
+    try:
+        start, stop = (int(end) if end.strip() else None for end in text.split(":"))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a range such as 100:5000 or :5000") from None
+    return slice(start, stop)

@@ -1,0 +1,26 @@
+"""Recordings: `read` shows a file as it is, `load` checks it and picks inputs and targets."""
+
+from hwres.data.dataset import Dataset
+from hwres.data.loading import expected_of, load
+from hwres.data.options import Expected, Options, ReadOptions
+from hwres.data.reading import read
+from hwres.data.recording import Channel, Recording
+from hwres.data.santafe import santafe_laser
+from hwres.data.summary import describe
+from hwres.data.writing import check_writable, write
+
+__all__ = [
+    "Channel",
+    "Dataset",
+    "Expected",
+    "Options",
+    "ReadOptions",
+    "Recording",
+    "check_writable",
+    "describe",
+    "expected_of",
+    "load",
+    "read",
+    "santafe_laser",
+    "write",
+]

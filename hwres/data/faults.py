@@ -1,0 +1,84 @@
+"""What would make rows of a recording unfit to learn from, each with its place."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hwres.data.recording import Array, Channel, Recording
+from hwres.data.timing import first_uneven, usual_step
+from hwres.errors import InputError
+
+# What SCPI instruments write for infinity and for not-a-number.
+_OVERLOAD = (9.89e37, 9.92e37)
+
+
+def check(
+    recording: Recording,
+    channels: Sequence[Channel],
+    rows: range,
+    starts: Sequence[int] = (),
+    ignore_time: bool = False,
+) -> None:
+    """Refuse the first fault in these channels and rows. Time may jump at the rows in `starts`."""
+    for fault in cell_faults(recording, channels, rows):
+        raise InputError(f"{recording.source}: {fault}")
+    if not ignore_time and (gap := time_fault(recording, rows, starts)):
+        raise InputError(
+            f"{recording.source}: {gap}. Pick an unbroken stretch with --rows, "
+            "or take the rows as evenly spaced with --ignore-time"
+        )
+
+
+def cell_faults(recording: Recording, channels: Sequence[Channel], rows: range) -> Iterator[str]:
+    """The first damaged row, and the first bad cell of each channel."""
+    damaged = min((row for row in recording.damaged if row in rows), default=None)
+    if damaged is not None:
+        yield f"{recording.place(damaged)}: {recording.damaged[damaged]}"
+    for channel in channels:
+        values = channel.values[rows.start : rows.stop]
+        bad = values == "" if channel.is_text else _bad_numbers(values)
+        if bad.any():
+            row = rows.start + int(np.argmax(bad))
+            more = f", and {bad.sum() - 1:,} more rows are bad" if bad.sum() > 1 else ""
+            yield f"{recording.place(row)}: {recording.title(channel)} {_cause(channel, row)}{more}"
+
+
+def _bad_numbers(values: Array) -> Array:
+    size = np.abs(values)
+    bad: Array = ~(size < _OVERLOAD[0])
+    if bad.any():
+        bad &= ~(np.isfinite(size) & (size > _OVERLOAD[1]))
+    return bad
+
+
+def _cause(channel: Channel, row: int) -> str:
+    value = channel.values[row]
+    if row in channel.unreadable:
+        return f"is {channel.unreadable[row][:40]!r}, which is not a number"
+    if channel.is_text:
+        return "is empty"
+    if np.isnan(value):
+        return "is empty or NaN"
+    return "is infinite" if np.isinf(value) else f"is {value:g}, an instrument's mark for overload"
+
+
+def time_fault(recording: Recording, rows: range, starts: Sequence[int] = ()) -> str | None:
+    """The first place where samples are, or may be, missing or unevenly spaced."""
+    if not recording.axes or len(recording.axes[0].values) < rows.stop:
+        breaks = set(recording.breaks) - {rows.start, *starts}
+        return next((recording.breaks[row] for row in sorted(breaks) if row in rows), None)
+    axis = recording.axes[0]
+    for start, stop in zip((rows.start, *starts), (*starts, rows.stop), strict=True):
+        time = axis.values[start:stop]
+        if (uneven := first_uneven(time)) is None:
+            continue
+        row, unit = start + uneven, " s" if axis.unit else ""
+        if row in recording.breaks:
+            return recording.breaks[row]
+        if not np.isfinite(time[uneven]):
+            return f"{recording.place(row)}: {recording.title(axis)} {_cause(axis, row)}"
+        return (
+            f"uneven sampling at {recording.place(row)}: {recording.title(axis)} steps by "
+            f"{time[uneven] - time[uneven - 1]:.6g}{unit}, where it mostly steps by {usual_step(time):.6g}{unit}"
+        )
+    return None

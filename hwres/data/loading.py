@@ -1,0 +1,244 @@
+"""From files and data options to a checked `Dataset`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hwres.data.arrays import natural
+from hwres.data.dataset import Dataset
+from hwres.data.faults import check
+from hwres.data.options import Expected, Options
+from hwres.data.reading import read
+from hwres.data.recording import Array, Channel, Recording
+from hwres.data.roles import Channels, both_roles, names_of, one_role
+from hwres.data.selection import parts, pick, pick_one
+from hwres.errors import InputError
+from hwres.files import PathName
+from hwres.progress import log
+
+
+def load(
+    paths: PathName | Sequence[PathName],
+    options: Options | None = None,
+    expected: Expected | None = None,
+    *,
+    targets: bool = True,
+) -> Dataset:
+    """Load recordings. `expected` fills in what `options` leave open; `targets=False` loads inputs only."""
+    files = list(paths) if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]
+    options = _completed(options or Options(), expected, len(files))
+    loaded: list[Dataset] = []
+    for index, path in enumerate(files):
+        beside = options.target_files[index] if targets and options.target_files else None
+        loaded.append(_load_one(_read(path, options), beside, options, expected, targets))
+        expected = expected or expected_of(loaded[0])
+        _check_against(loaded[-1], expected, str(path))
+        if not same_rate(loaded[-1].sample_interval, expected.sample_interval):
+            found = f"{path} is sampled every {loaded[-1].sample_interval:g} s"
+            if index and not options.ignore_time:
+                raise InputError(f"{found}, not every {expected.sample_interval:g} s as the others are")
+            log.warning("%s, but the model was fitted at %g s", found, expected.sample_interval)
+    assert expected
+    dataset = replace(
+        loaded[0],
+        inputs=tuple(array for part in loaded for array in part.inputs),
+        targets=tuple(array for part in loaded for array in part.targets),
+    )
+    return _numbered_classes(dataset, expected.classes) if options.label and targets else dataset
+
+
+def expected_of(dataset: Dataset) -> Expected:
+    """What a model has to remember of a dataset to read more files like it."""
+    return Expected(
+        inputs=dataset.inputs[0].shape[1],
+        targets=dataset.targets[0].shape[1] if dataset.targets else 0,
+        input_names=dataset.input_names,
+        target_names=dataset.target_names,
+        complex=dataset.complex,
+        ahead=dataset.ahead,
+        classes=dataset.classes,
+        frames=dataset.frames,
+        sample_interval=dataset.sample_interval,
+    )
+
+
+def same_rate(first: float | None, second: float | None) -> bool:
+    return first is None or second is None or abs(first / second - 1) < 1e-3
+
+
+def _completed(options: Options, expected: Expected | None, files: int) -> Options:
+    if not files:
+        raise InputError("no data file was given")
+    if options.ahead < 0:
+        raise InputError(f"--ahead must be positive, not {options.ahead}")
+    if options.target_files and len(options.target_files) != files:
+        raise InputError(f"{files} data files need {files} of --target-file, not {len(options.target_files)}")
+    if options.ahead and (options.target or options.target_files or options.label):
+        raise InputError("--ahead makes the input the target: leave out --target, --target-file and --label")
+    if options.label and options.target:
+        raise InputError("--label names the target of a classifier: leave out --target")
+    if expected and expected.classes:
+        label = options.label or options.target or (expected.target_names or ("",))[0]
+        return replace(options, label=label or str(expected.inputs + 1), target=None)
+    if expected and not (options.ahead or options.target or options.target_files):
+        return replace(options, ahead=expected.ahead)
+    return options
+
+
+def _read(path: PathName, options: Options) -> Recording:
+    recording = read(path, options)
+    for note in recording.notes:
+        log.info("%s: %s", path, note)
+    return recording
+
+
+def _load_one(
+    recording: Recording, beside: PathName | None, options: Options, expected: Expected | None, wanted: bool
+) -> Dataset:
+    other = _read(beside, options) if beside else recording
+    sequence = [pick_one(recording, options.sequence)] if options.sequence else []
+    inputs, targets = _choose(recording, other, options, expected, sequence, wanted)
+    rows = _rows(recording, inputs + sequence, other, targets, options)
+    starts = _frame_starts(sequence, rows)
+    check(recording, inputs + sequence, rows, starts, options.ignore_time)
+    if targets:
+        check(other, targets, rows, starts, options.ignore_time or other is recording)
+    cuts = [start - rows.start for start in starts]
+    x = np.split(_matrix(recording, inputs, rows), cuts)
+    y = []
+    if targets:
+        y = np.split(_labels(targets[0], rows) if options.label else _matrix(other, targets, rows), cuts)
+    frames = bool(sequence and options.label) or bool(expected and expected.frames)
+    if frames and y:
+        _check_one_class(other, y, [rows.start, *starts])
+    in_order = list(recording.numeric[: len(inputs + targets)]) == inputs + targets
+    plain = (in_order and bool(targets)) or inputs == list(recording.numeric)
+    input_names = names_of(recording, inputs, plain)
+    plain = not options.label and (in_order or targets == list(other.numeric))
+    target_names = names_of(other, targets, plain) if targets else None
+    if options.ahead and wanted:
+        if min(map(len, x)) <= options.ahead:
+            raise InputError(
+                f"{recording.source}: {min(map(len, x))} rows are too few for --ahead {options.ahead}"
+            )
+        x, y = [a[: -options.ahead] for a in x], [a[options.ahead :] for a in x]
+        target_names = input_names
+    signals = inputs if options.label else inputs + targets
+    paired = options.complex or all(c.is_complex for c in signals) or bool(expected and expected.complex)
+    if options.complex and any(a[0].shape[1] % 2 for a in (x, [] if options.label else y) if a):
+        raise InputError("--complex needs an even number of inputs and of targets: each is a pair of I and Q")
+    if wanted and not expected and not options.input:
+        log.info("input: %s; target: %s", _titles(recording, inputs), _titles(other, targets or inputs))
+    interval = recording.sample_interval or other.sample_interval
+    return Dataset(tuple(x), tuple(y), input_names, target_names, paired, options.ahead, (), frames, interval)
+
+
+def _titles(recording: Recording, channels: Channels) -> str:
+    return ", ".join(map(recording.title, channels[:8])) + ", ..." * (len(channels) > 8)
+
+
+def _choose(
+    recording: Recording,
+    other: Recording,
+    options: Options,
+    expected: Expected | None,
+    taken: Channels,
+    wanted: bool,
+) -> tuple[Channels, Channels]:
+    names, count = (expected.input_names, expected.inputs) if expected else (None, None)
+    if not wanted:
+        known = pick(recording, options.target) if options.target and not options.target_files else []
+        spare = 1 if options.label else expected.targets if expected and not (known or options.ahead) else 0
+        return one_role(recording, options.input, names, count, taken + known, spare), []
+    if options.label:
+        targets = [pick_one(other, options.label)]
+    elif other is not recording:
+        remembered = (expected.target_names, expected.targets) if expected else (None, None)
+        targets = one_role(other, options.target, *remembered)
+    elif options.ahead:
+        targets = []
+    else:
+        return both_roles(recording, options, expected, taken)
+    return one_role(recording, options.input, names, count, taken + targets), targets
+
+
+def _rows(
+    recording: Recording, inputs: Channels, other: Recording, targets: Channels, options: Options
+) -> range:
+    if not inputs:
+        raise InputError(f"{recording.source} has no channel left for the input")
+    length = len(inputs[0].values)
+    for source, channel in [(recording, c) for c in inputs] + [(other, c) for c in targets]:
+        if len(channel.values) != length:
+            raise InputError(
+                f"unequal lengths: {recording.title(inputs[0])} in {recording.source} has {length:,} rows, "
+                f"but {source.title(channel)} in {source.source} has {len(channel.values):,}"
+                + ". `hwres align` can line them up"
+                * (source is not recording)
+            )
+    if not options.ignore_time and not same_rate(recording.sample_interval, other.sample_interval):
+        raise InputError(
+            f"{recording.source} is sampled every {recording.sample_interval:g} s, but {other.source} "
+            f"every {other.sample_interval:g} s. `hwres align` can line them up"
+        )
+    rows = range(length)[options.rows or slice(None)]
+    if rows.step != 1 or not rows:
+        raise InputError(
+            f"--rows must pick a stretch of the {length:,} rows of {recording.source}, without a step"
+        )
+    return rows
+
+
+def _frame_starts(sequence: Channels, rows: range) -> list[int]:
+    if not sequence:
+        return []
+    values = sequence[0].values[rows.start : rows.stop]
+    return [rows.start + 1 + int(row) for row in np.flatnonzero(values[1:] != values[:-1])]
+
+
+def _matrix(recording: Recording, channels: Channels, rows: range) -> Array:
+    for channel in channels:
+        if channel.is_text:
+            raise InputError(
+                f"{recording.source}: {recording.title(channel)} holds text, not numbers: "
+                f"{recording.place(rows.start)} is {str(channel.values[rows.start])[:40]!r}"
+            )
+    return np.column_stack([channel.values[rows.start : rows.stop] for channel in parts(channels)])
+
+
+def _labels(channel: Channel, rows: range) -> Array:
+    """Labels as a column of text, whole numbers without a decimal point."""
+    values = channel.values[rows.start : rows.stop]
+    if channel.is_text:
+        return values.astype(object)[:, None]
+    kinds, index = np.unique(values, return_inverse=True)
+    return np.array([str(kind + 0).removesuffix(".0") for kind in kinds], object)[index, None]
+
+
+def _check_one_class(recording: Recording, frames: list[Array], starts: list[int]) -> None:
+    for labels, start in zip(frames, starts, strict=True):
+        if (changed := labels != labels[0]).any():
+            place = recording.place(start + int(np.argmax(changed)))
+            raise InputError(f"{recording.source}: the label changes inside a sequence, at {place}")
+
+
+def _check_against(dataset: Dataset, expected: Expected, source: str) -> None:
+    for role, arrays, count in (
+        ("inputs", dataset.inputs, expected.inputs),
+        ("targets", dataset.targets, 1 if expected.classes else expected.targets),
+    ):
+        if arrays and arrays[0].shape[1] != count:
+            raise InputError(f"{source} gives {arrays[0].shape[1]} {role} where {count} are expected")
+
+
+def _numbered_classes(dataset: Dataset, known: tuple[str, ...]) -> Dataset:
+    found = sorted(
+        {label for labels in dataset.targets for label in labels.flat}, key=lambda s: (natural(s), s)
+    )
+    classes = known or tuple(found)
+    index = {label: float(number) for number, label in enumerate(classes)}
+    if unknown := [label for label in found if label not in index]:
+        raise InputError(f"the label {unknown[0]!r} is not one of the model's classes: {', '.join(classes)}")
+    targets = tuple(np.array([index[label] for label in labels.flat])[:, None] for labels in dataset.targets)
+    return replace(dataset, targets=targets, classes=classes)

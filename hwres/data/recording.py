@@ -1,0 +1,72 @@
+"""A file as it was understood: channels, time, and whatever is wrong with it.
+
+Reading refuses only what it cannot lay out. Bad cells and rows are kept, with their place,
+and count only if a job uses them.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """One column: float64, complex128 or text. A bad cell is NaN, and `unreadable` has its text."""
+
+    name: str | None
+    values: Array
+    unit: str | None = None
+    unreadable: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype.kind not in "fc"
+
+    @property
+    def is_complex(self) -> bool:
+        return self.values.dtype.kind == "c"
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """The channels of one file. Rows count from 0.
+
+    `axes` are the time and index columns, the best first; they are not channels.
+    `lines` has each row's line in the file. `damaged` says what is wrong with whole rows, and
+    `breaks` what was passed over just before a row, which may or may not hide a gap.
+    """
+
+    source: str
+    channels: tuple[Channel, ...]
+    axes: tuple[Channel, ...] = ()
+    sample_interval: float | None = None
+    notes: tuple[str, ...] = ()
+    lines: Array | None = None
+    damaged: dict[int, str] = field(default_factory=dict)
+    breaks: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def samples(self) -> int:
+        return max(len(channel.values) for channel in self.channels)
+
+    @property
+    def numeric(self) -> tuple[Channel, ...]:
+        return tuple(channel for channel in self.channels if not channel.is_text)
+
+    @property
+    def values(self) -> Array:
+        """The numeric channels, time by channel, unchecked."""
+        return np.column_stack([channel.values for channel in self.numeric])
+
+    def place(self, row: int) -> str:
+        """A row as the user would look for it."""
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]} (data row {row + 1})"
+
+    def title(self, channel: Channel) -> str:
+        if channel.name is not None:
+            return repr(channel.name)
+        return f"channel {self.channels.index(channel) + 1}" if channel in self.channels else "the time"

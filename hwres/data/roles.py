@@ -1,0 +1,101 @@
+"""Which channels are inputs and which are targets."""
+
+from collections.abc import Sequence
+
+from hwres.data.options import Expected, Options
+from hwres.data.recording import Channel, Recording
+from hwres.data.selection import listing, parts, pick, pick_one
+from hwres.errors import InputError
+
+Channels = list[Channel]
+
+
+def one_role(
+    recording: Recording,
+    given: str | None,
+    names: Sequence[str] | None,
+    count: int | None,
+    taken: Sequence[Channel] = (),
+    spare: int = 0,
+) -> Channels:
+    """The channels that the user gives, or that a model remembers, or else all that are not `taken`.
+
+    Without names, the first `count` are read by position if just `spare` others follow them.
+    """
+    if given:
+        return pick(recording, given)
+    free = [channel for channel in recording.numeric if channel not in taken]
+    width = len(parts(free))
+    by_number = names is not None and all(name.partition(".")[0].isdecimal() for name in names)
+    if names and (width != count if by_number else any(channel.name for channel in recording.numeric)):
+        return _remembered(recording, names)
+    if names and by_number and not taken and max(int(name.partition(".")[0]) for name in names) <= len(free):
+        return _remembered(recording, names)
+    if count is None or width == count:
+        return free
+    if width == count + spare:
+        return next(free[:n] for n in range(1, len(free) + 1) if len(parts(free[:n])) >= count)
+    raise InputError(
+        f"{recording.source} has {listing(recording)} where {count + spare} are expected: "
+        "name them with --input and --target"
+    )
+
+
+def _remembered(recording: Recording, names: Sequence[str]) -> Channels:
+    chosen: Channels = []
+    try:
+        for name in names:
+            stem = name[:-3]
+            if name.endswith((".re", ".im")) and {f"{stem}.re", f"{stem}.im"} <= set(names):
+                if all(channel.name != name for channel in recording.channels):
+                    chosen += [pick_one(recording, stem)] * name.endswith(".re")
+                    continue
+            chosen.append(pick_one(recording, name))
+    except InputError as error:
+        raise InputError(f"{error}. To use other names, pass --input and --target") from error
+    return chosen
+
+
+def both_roles(
+    recording: Recording, options: Options, expected: Expected | None, taken: Sequence[Channel]
+) -> tuple[Channels, Channels]:
+    """Inputs and targets that lie in the same file."""
+    given = pick(recording, options.target) if options.target else []
+    if expected:
+        spare = 0 if given else expected.targets
+        inputs = one_role(
+            recording, options.input, expected.input_names, expected.inputs, [*taken, *given], spare
+        )
+        targets = given or one_role(
+            recording, None, expected.target_names, expected.targets, [*taken, *inputs]
+        )
+        if not given and set(targets) & set(inputs):
+            raise InputError(f"{recording.source} has only the inputs: pass --target or --target-file")
+        return inputs, targets
+    inputs = one_role(recording, options.input, None, None, [*taken, *given])
+    if given and inputs:
+        return inputs, given
+    rest = [channel for channel in recording.numeric if channel not in (*taken, *given)]
+    each = 2 if options.complex and not any(channel.is_complex for channel in rest) else 1
+    if not options.input:
+        inputs = rest[:each]
+    targets = [channel for channel in rest if channel not in inputs]
+    if len(targets) == each:
+        return inputs, targets
+    advice = "--input and --target" if len(targets) > each else "--ahead N or --target-file FILE"
+    raise InputError(f"{recording.source} has {listing(recording)}: say what to learn, with {advice}")
+
+
+def names_of(recording: Recording, channels: Channels, by_position: bool) -> tuple[str, ...] | None:
+    """The names by which to find these channels again. Numbers stand in where names cannot."""
+    every = [channel.name for channel in recording.channels]
+    if all(channel.name is None for channel in channels) and by_position:
+        return None
+    names = []
+    for channel in channels:
+        unclear = channel in recording.channels and (not channel.name or every.count(channel.name) > 1)
+        name = str(recording.channels.index(channel) + 1) if unclear else channel.name
+        if name is None:
+            return None
+        names += [f"{name}.re", f"{name}.im"] if channel.is_complex else [name]
+    return tuple(names)

@@ -1,0 +1,140 @@
+"""Gathering the rows of a block into columns, for text files and workbooks alike."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from hwres.data import cells
+from hwres.data.layout import Layout, Row, cell, settings
+from hwres.data.limits import MAX_VALUES, within
+from hwres.data.recording import Array, Channel, Recording
+from hwres.data.timing import assemble, names_time
+from hwres.errors import InputError
+
+SETTINGS_ROWS = 40
+
+
+class Table:
+    """The block so far. `head` is the file's first rows, in which `layout` was found."""
+
+    def __init__(self, layout: Layout, head: list[Row]) -> None:
+        self.layout, self.head = layout, head
+        self.parts: list[list[Any]] = [[] for _ in range(layout.width)]
+        self.unreadable: list[dict[int, str]] = [{} for _ in range(layout.width)]
+        self.lines: list[Array] = []
+        self.damaged: dict[int, str] = {}
+        self.breaks: dict[int, str] = {}
+        self.count = self.passed = self.empty = 0
+
+    def add_columns(self, columns: Sequence[Any], lines: Array) -> None:
+        """Add arrays of numbers for the numeric columns, and Arrow strings for the others."""
+        for parts, column in zip(self.parts, columns, strict=True):
+            parts.append(column)
+        self.lines.append(lines.astype(np.uint32))
+        self.count += len(lines)
+        within(self.count * self.layout.width, MAX_VALUES, "values")
+
+    def add_rows(self, rows: Iterable[tuple[int, Row]]) -> None:
+        """Add rows of cells, each with its line, whatever state they are in."""
+        kept: list[Row] = []
+        lines = []
+        for line, row in rows:
+            if self.layout.holds(row):
+                self._check_length(row, self.count + len(kept))
+                kept.append(row)
+                lines.append(line)
+            else:
+                self._pass_over(row, line, self.count + len(kept))
+        self.add_columns([self._column(kept, i) for i in range(self.layout.width)], np.array(lines))
+
+    def _check_length(self, row: Row, index: int) -> None:
+        extra = next(filter(None, row[self.layout.width :]), "")
+        if len(row) <= self.layout.numeric[-1] or cells.number(extra, self.layout.decimal) is not None:
+            fields = max(column + 1 for column, text in enumerate(row) if text)
+            self.damaged[index] = f"the row is ragged: it has {fields} of {self.layout.width} fields"
+
+    def _pass_over(self, row: Row, line: int, index: int) -> None:
+        if any(row):
+            self.passed += 1
+            if not row[0].startswith(("#", "%")):
+                self.breaks.setdefault(index, f"line {line} is not a row of numbers: {' '.join(row)[:60]!r}")
+        elif len(row) > 1 or self.layout.width == 1:
+            self.empty += 1
+            self.breaks.setdefault(index, f"line {line} is empty, so a sample may be missing")
+
+    def _column(self, rows: list[Row], column: int) -> Any:
+        texts = [cell(row, column) for row in rows]
+        if column not in self.layout.numeric:
+            return pa.chunked_array([[text or None for text in texts]], pa.string())
+        return _numbers(texts, self.layout.decimal, self.unreadable[column], self.count)
+
+    def recording(self, source: str, first_line: int) -> Recording:
+        layout, head = self.layout, self.head
+        above = head[: layout.start]
+        beside = [
+            ["" if column in layout.numeric else text for column, text in enumerate(row)]
+            for row in head[layout.start : layout.start + SETTINGS_ROWS]
+        ]
+        found = [*settings(above), *settings(beside)]
+        found += [pair for pair in zip(layout.names, beside[0], strict=False) if pair[1]]
+        columns = [channel for i in range(layout.width) if (channel := self._channel(i))]
+        notes = []
+        if sum(map(any, above)) > bool(layout.names) + bool(layout.units):
+            notes.append(f"the numbers start at line {first_line}; what lies above is taken as settings")
+        if self.passed:
+            notes.append(f"{self.passed} lines of text among or below the numbers are left out")
+        self.breaks.pop(self.count, None)
+        if self.empty >= self.count - 1 > 1:  # Double spacing hides no gap.
+            self.breaks = {row: text for row, text in self.breaks.items() if "is empty" not in text}
+        recording = assemble(source, columns, found, notes)
+        return replace(recording, lines=np.concatenate(self.lines), damaged=self.damaged, breaks=self.breaks)
+
+    def _channel(self, column: int) -> Channel | None:
+        name = cell(self.layout.names, column) or None
+        unit = cell(self.layout.units, column).strip("()[]") or None
+        parts, self.parts[column] = self.parts[column], []
+        if column in self.layout.numeric:
+            return Channel(name, np.concatenate(parts), unit, self.unreadable[column])
+        texts = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
+        if column not in self.layout.text:
+            rest = texts[min(SETTINGS_ROWS, (self.count + 1) // 2) :]
+            if rest.null_count == len(rest) or (not name and column < self.layout.numeric[0]):
+                return None  # Empty, or settings beside the block.
+        present = texts.drop_null()[:100].to_pylist()
+        if 2 * sum(cells.number(text, self.layout.decimal) is not None for text in present) > len(present):
+            unreadable: dict[int, str] = {}
+            values = _numbers(texts.fill_null("").to_pylist(), self.layout.decimal, unreadable, 0)
+            return Channel(name, values, unit, unreadable)
+        return text_channel(name, texts)
+
+
+def _numbers(texts: list[str], decimal: str, unreadable: dict[int, str], offset: int) -> Array:
+    values = [cells.number(text, decimal) for text in texts]
+    unreadable.update({offset + i: texts[i] for i, value in enumerate(values) if value is None and texts[i]})
+    return np.array([np.nan if value is None else value for value in values])
+
+
+def text_channel(name: str | None, texts: Any) -> Channel:
+    """A column of Arrow strings: seconds if it holds ISO dates or times of day, and otherwise text."""
+    import pyarrow.compute as pc
+
+    texts = pc.utf8_trim_whitespace(texts.fill_null(""))
+    if len(texts) and texts[0].as_py()[:1].isdigit() and names_time(name or ""):
+        stamps = pc.replace_substring_regex(texts, r"^(\d\d:\d\d)", r"1970-01-01 \1")
+        for zone in (None, "UTC"):
+            try:
+                return clock_channel(name, stamps.cast(pa.timestamp("ns", zone)))
+            except pa.ArrowInvalid:
+                continue
+    return Channel(name, texts.to_numpy(zero_copy_only=False))
+
+
+def clock_channel(name: str | None, stamps: Any) -> Channel:
+    """Arrow time stamps or durations, as seconds from the first."""
+    if stamps.null_count:
+        raise InputError(f"row {stamps.is_null().index(True).as_py() + 1} has no time")
+    ticks = stamps.cast(pa.int64()).to_numpy()
+    return Channel(name or "time", (ticks - ticks[:1]) * cells.seconds(stamps.type.unit), "s")

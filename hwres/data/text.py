@@ -1,0 +1,168 @@
+"""Delimited text, LabVIEW's LVM included.
+
+The separator and the decimal mark are those under which most of the text is numbers. The file is
+read in chunks: Arrow parses the regular ones, and any other goes row by row.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from hwres.data import cells
+from hwres.data.layout import Layout, Row, find
+from hwres.data.limits import MAX_CHANNELS, MAX_HEADER_LINES, MAX_LINE, within
+from hwres.data.options import ReadOptions
+from hwres.data.recording import Recording
+from hwres.data.table import Table
+from hwres.errors import InputError
+
+CHUNK = 1 << 20
+# A word between spaces; a unit in brackets stays with its name.
+_WORD = re.compile(r'"([^"]*)"|(\S+(?: [(\[][^\s()\[\]]*[)\]])?)')
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    decimal: str
+
+    def split(self, line: str) -> Row:
+        if self.separator == " ":
+            return [quoted or bare for quoted, bare in _WORD.findall(line)]
+        if '"' in line:
+            row = next(csv.reader([line.rstrip("\n")], delimiter=self.separator, skipinitialspace=True))
+        else:
+            row = line.split(self.separator)
+        return [text.strip() for text in row]
+
+    def score(self, lines: list[str]) -> int:
+        """How many digits lie in cells that are numbers."""
+        texts = (text for line in lines for text in self.split(line))
+        return sum(sum(map(str.isdigit, t)) for t in texts if cells.number(t, self.decimal) is not None)
+
+
+def read_text(path: Path, options: ReadOptions) -> Recording:
+    # LabVIEW writes the Windows code page.
+    encoding = options.encoding or ("cp1252" if path.suffix.lower() == ".lvm" else "utf-8-sig")
+    try:
+        with path.open(encoding=encoding) as file:
+            return _read(file, str(path), options)
+    except UnicodeError as error:
+        raise InputError(
+            f"it is not {encoding.removesuffix('-sig')} text: name its encoding, as in --encoding cp1252 or "
+            "--encoding utf-16, or save it in a format that hwres reads"
+        ) from error
+
+
+def _read(file: TextIO, source: str, options: ReadOptions) -> Recording:
+    lines = islice(_lines(file), options.skip_lines, None)
+    head: list[str] = []
+    for size in (96, 1024, MAX_HEADER_LINES):
+        head += islice(lines, size - len(head))
+        dialect = _dialect(head, options.decimal)
+        rows = [dialect.split(line) for line in head]
+        layout = find(rows, dialect.decimal)
+        if len(head) < size or (layout and 0 not in layout.text and 2 * layout.start < size):
+            break
+    if layout is None:
+        raise InputError("no rows of numbers were found" if any(map(any, rows)) else "it is empty")
+    within(layout.width, MAX_CHANNELS, "columns")
+    if options.decimal is None:
+        _refuse_ambiguous_commas(rows, layout, dialect, options.skip_lines)
+    table = Table(layout, rows)
+    first_line = line = options.skip_lines + layout.start + 1
+    for chunk in chain(["".join(head[layout.start :])], _chunks(file)):
+        count = chunk.count("\n") + (not chunk.endswith("\n"))
+        if not _add_regular(table, chunk, dialect, line, count):
+            table.add_rows(enumerate(map(dialect.split, io.StringIO(chunk)), line))
+        line += count
+    return table.recording(source, first_line)
+
+
+def _line(file: TextIO) -> str:
+    line = file.readline(MAX_LINE + 1)
+    if len(line) > MAX_LINE:
+        raise InputError(f"a line is longer than the limit of {MAX_LINE:,} characters")
+    return line
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    while line := _line(file):
+        if "\0" in line:
+            raise UnicodeError
+        yield line
+
+
+def _chunks(file: TextIO) -> Iterator[str]:
+    while chunk := file.read(CHUNK):
+        yield chunk + _line(file)
+
+
+def _dialect(head: list[str], decimal: str | None) -> Dialect:
+    numbered = [line[:400] for line in head if re.search(r"\d", line)]
+    sample = numbered[-8:] + numbered[len(numbered) // 2 :: len(numbered) // 16 + 1]
+    text = "".join(sample)
+    marks = [decimal] if decimal else [".", ","] if "," in text else ["."]
+    # The first of equals wins. A second field such as 05 can only be a fraction.
+    separators = ";,\t| " if decimal == "," or re.search(r"^-?\d+,0\d+$", text, re.M) else ",;\t| "
+    present = [s for s in separators if s in text or s == separators[0]]
+    return max((Dialect(s, mark) for s in present for mark in marks), key=lambda d: d.score(sample))
+
+
+def _refuse_ambiguous_commas(rows: list[Row], layout: Layout, dialect: Dialect, skipped: int) -> None:
+    block = [row for row in rows[layout.start :] if layout.holds(row)]
+    where = f"line {skipped + layout.start + 1}"
+    commas = [text for row in block for i, text in enumerate(row) if i in layout.numeric and "," in text]
+    if commas and dialect.separator != ";" and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", t) for t in commas):
+        raise InputError(
+            f"from {where}, the comma in {commas[0]} may mark decimals or thousands: "
+            "pass --decimal , or save the numbers without thousands separators"
+        )
+    one_name = layout.start > 0 and len(rows[layout.start - 1]) == 1 and any(rows[layout.start - 1])
+    if one_name and dialect.separator == "," and all(re.fullmatch(r"-?\d+,\d+", ",".join(r)) for r in block):
+        raise InputError(
+            f"{where}, {','.join(block[0])}, may be one number or two: pass --decimal , or --decimal ."
+        )
+
+
+def _add_regular(table: Table, chunk: str, dialect: Dialect, line: int, count: int) -> bool:
+    """Add a chunk if each of its lines is a whole row of the block."""
+    layout = table.layout
+    data, separator = chunk.encode(), dialect.separator
+    if separator == " ":
+        data = b"\n".join(map(b" ".join, map(bytes.split, data.splitlines())))
+    fields = max(layout.width, len(dialect.split(chunk[: chunk.find("\n")])))
+    names = [str(column) for column in range(fields)]
+    types = {name: pa.float64() if int(name) in layout.numeric else pa.string() for name in names}
+    try:
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(
+                column_types=types, null_values=[""], strings_can_be_null=True, decimal_point=dialect.decimal
+            ),
+        ).columns
+    except pa.ArrowInvalid:
+        return False
+    keys = [0] if layout.numeric[0] == 1 and 0 not in layout.text else []
+    if len(columns[0]) != count or any(columns[i].null_count for i in layout.numeric):
+        return False
+    if any(columns[i].null_count < count for i in (*keys, *range(layout.width, fields))):
+        return False
+    block = [
+        # Arrow's own conversion to NumPy would import pandas.
+        np.from_dlpack(column.chunk(0)) if i in layout.numeric else column
+        for i, column in enumerate(columns[: layout.width])
+    ]
+    table.add_columns(block, np.arange(line, line + count))
+    return True

@@ -1,0 +1,139 @@
+"""Telling time and index columns from channels, and even sampling from uneven."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hwres.data import cells
+from hwres.data.limits import MAX_CHANNELS, within
+from hwres.data.recording import Array, Channel, Recording
+from hwres.errors import InputError
+
+JITTER = 0.02
+_TIME = re.compile(
+    r"((elapsed|relative|rel|absolute|sample) ?)?(time ?(stamp)?s?|zeit|temps|tiempo)( \w{1,3}| \w*seconds)?"
+    r"|seconds?|x axis|x value|date( ?time)?"
+)
+_SHORT_TIME = re.compile(r"ts?|tout|secs?|s|t \w?s|in s")
+_INDEX = re.compile(
+    r"(sample |row )?(index|idx|number|nr|no|num)|samples?( in \w+)?|sequence|rows?|steps?|points?"
+    r"|unnamed 0|id|[nk]"
+)
+
+
+def _words(name: str | None) -> str:
+    return " ".join(re.findall(r"[^\W_]+", cells.split_unit(name or "")[0].lower()))
+
+
+def names_time(name: str) -> bool:
+    """Whether a heading may be that of a time or index column."""
+    words = _words(name)
+    return words in ("", "x") or any(kind.fullmatch(words) for kind in (_TIME, _SHORT_TIME, _INDEX))
+
+
+def _unit(column: Channel) -> float | None:
+    """Seconds per unit, where the column says."""
+    suffix = _words(column.name).rpartition(" ")[2]
+    stated = (column.unit or "", cells.split_unit(column.name or "")[1], suffix)
+    return next(filter(None, map(cells.seconds, stated)), None)
+
+
+def _is_axis(column: Channel, first: bool) -> bool:
+    """A name must be borne out by the values, and the weaker the name the more so."""
+    words = _words(column.name)
+    if column.values.dtype.kind != "f" or not (first or (words and names_time(words))):
+        return False
+    steps = np.diff(column.values[:100_000])
+    steps = steps[np.isfinite(steps)]
+    if not len(steps):
+        return bool(_TIME.fullmatch(words))
+    if _TIME.fullmatch(words) or (first and _unit(column)):
+        return bool(np.mean(steps >= 0) >= 0.7)
+    if _SHORT_TIME.fullmatch(words) or _INDEX.fullmatch(words):
+        step = np.median(steps)
+        regular = step > 0 and np.mean(np.abs(steps - step) <= JITTER * step) >= 0.7
+        return bool(regular or (np.mean(steps > 0) >= 0.95 and not _INDEX.fullmatch(words)))
+    enough = len(steps) >= 7 or column.unit is not None
+    return first and words in ("", "x") and enough and bool(steps.min() >= 0 and np.mean(steps > 0) > 0.9)
+
+
+def _in_seconds(axis: Channel) -> Channel:
+    """The axis with the unit 's', or with none if it only counts."""
+    scale = _unit(axis)
+    if scale is None:
+        head = axis.values[:1000]
+        counts = np.array_equal(head, np.round(head), equal_nan=True)
+        if counts or cells.split_unit(axis.name or "")[1] or _INDEX.fullmatch(_words(axis.name)):
+            return replace(axis, unit=None)
+    return replace(axis, values=axis.values * scale if scale and scale != 1 else axis.values, unit="s")
+
+
+def _resolution(time: Array) -> float:
+    """The rounding that the largest times show, as printed decimals or as float32."""
+    largest = time[-200:] if abs(time[-1]) >= abs(time[0]) else time[:200]
+    top = float(np.abs(largest).max()) or 1.0
+    single = float(np.spacing(np.float32(min(top, 1e38))))
+    for digits in range(12):
+        quantum = 10.0 ** (np.floor(np.log10(top)) - digits)
+        if np.abs(largest / quantum - np.round(largest / quantum)).max() < 1e-3:
+            return float(quantum + single * (digits >= 6))
+    return single if np.array_equal(largest, largest.astype(np.float32)) else float(np.spacing(top))
+
+
+def first_uneven(time: Array) -> int | None:
+    """The first row that does not follow the one before by the usual step, rounding apart."""
+    if len(time) < 2:
+        return None
+    if not np.isfinite(time).all():
+        return int(np.argmin(np.isfinite(time)))
+    steps = np.diff(time)
+    usual, rounding = usual_step(time), _resolution(time)
+    if rounding > 0.55 * usual:
+        # A clock that ticks more slowly than the samples come can only be held to its line.
+        line = np.linspace(time[0], time[-1], len(time))
+        if time[-1] > time[0] and np.mean(steps == 0) > 0.1 and np.abs(time - line).max() <= rounding:
+            return None
+        rounding = 0.0
+    wrong = (np.abs(steps - usual) > max(JITTER * usual, 1.01 * rounding)) | (steps <= 0)
+    return int(np.argmax(wrong)) + 1 if wrong.any() else None
+
+
+def usual_step(time: Array) -> float:
+    stride = 1 + 2 * (len(time) // 200_000)
+    return float(np.nanmedian(time[1::stride] - time[:-1:stride]))
+
+
+def _interval(time: Array, stated: float | None) -> float | None:
+    """The mean step of an even time column, in no more digits than the column supports."""
+    if len(time) < 2:
+        return stated
+    if first_uneven(time) is not None:
+        return None
+    mean = float(time[-1] - time[0]) / (len(time) - 1)
+    doubt = float(np.ptp(np.diff(time))) / (len(time) - 1) + 1e-14 * mean
+    rounded = (float(f"{mean:.{digits}e}") for digits in range(17))
+    return next(step for step in (stated or np.inf, *rounded) if abs(step - mean) <= doubt)
+
+
+def assemble(
+    source: str, columns: Sequence[Channel], settings: Iterable[tuple[str, str]], notes: Sequence[str] = ()
+) -> Recording:
+    """Sort a file's columns into channels and axes, and find its sample interval."""
+    within(len(columns), MAX_CHANNELS, "channels")
+    constants = [c for c in columns if c.name and cells.is_timing_key(c.name) and _is_constant(c)]
+    stated = cells.stated_interval([*settings, *((str(c.name), str(c.values[0])) for c in constants)])
+    columns = [column for column in columns if column not in constants]
+    found = [c for i, c in enumerate(columns) if len(columns) > 1 and _is_axis(c, first=i == 0)]
+    channels = tuple(column for column in columns if column not in found)
+    if not any(len(channel.values) and not channel.is_text for channel in channels):
+        raise InputError("it has no channel of numbers" + "".join(f"; {note}" for note in notes))
+    axes = tuple(sorted(map(_in_seconds, found), key=lambda axis: axis.unit is None))
+    interval = _interval(axes[0].values, stated) if axes and axes[0].unit else stated
+    return Recording(source, channels, axes, interval, tuple(notes))
+
+
+def _is_constant(column: Channel) -> bool:
+    values = column.values
+    return values.dtype.kind == "f" and len(values) > 1 and bool(np.all(values == values[0]))
