@@ -77,8 +77,9 @@ def time_fault(recording: Recording, rows: range, starts: Sequence[int] = ()) ->
             return recording.breaks[row]
         if not np.isfinite(time[uneven]):
             return f"{recording.place(row)}: {recording.title(axis)} {_cause(axis, row)}"
+        step, usual = time[uneven] - time[uneven - 1], usual_step(time)
         return (
             f"uneven sampling at {recording.place(row)}: {recording.title(axis)} steps by "
-            f"{time[uneven] - time[uneven - 1]:.6g}{unit}, where it mostly steps by {usual_step(time):.6g}{unit}"
+            f"{step:.6g}{unit}, where it mostly steps by {usual:.6g}{unit}"
         )
     return None

@@ -164,7 +164,9 @@ def read_workbook(path: Path, options: ReadOptions) -> Recording:
     for name in wanted:
         sheet = book.get_sheet_by_name(name).to_python(skip_empty_area=False)[options.skip_lines :]
         rows = [[str(value).strip().removesuffix(".0") for value in row] for row in sheet]
-        layout = find(rows[:MAX_HEADER_LINES], options.decimal or ".")
+        rows = [row if any(row) else [] for row in rows]
+        head = rows[:MAX_HEADER_LINES]
+        layout = find(head, options.decimal or ".") or find(head, ",")
         if layout:
             blocks[name] = rows, layout
     if not blocks:

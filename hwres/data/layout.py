@@ -93,7 +93,15 @@ def _start(rows: list[Row], layout: Layout, alike: list[int]) -> int:
 
 
 def _leads_up(rows: list[Row], earlier: list[int], layout: Layout) -> bool:
+    """Whether the last of the earlier rows is data too."""
     row = rows[earlier[-1]]
+    others = [cell(row, column) for column in layout.numeric[1:]]
+    if others and all(cells.number(text, layout.decimal) is not None for text in others):
+        # A word in place of the first number, right below a file's one heading, is damage and no key.
+        headed = len(earlier) == 2 and _is_heading(rows[earlier[0]], layout)
+        fractions = not all(text.lstrip("-").isdigit() for text in others)
+        if headed and not cells.is_timing_key(row[0]) and (fractions or re.search(r"\d[.,]\d", row[0])):
+            return True
     return layout.holds(row) and not _is_units(row, layout) and not (row[0] == "" and row[1:2] == ["0"])
 
 

@@ -46,11 +46,12 @@ def _remembered(recording: Recording, names: Sequence[str]) -> Channels:
     try:
         for name in names:
             stem = name[:-3]
-            if name.endswith((".re", ".im")) and {f"{stem}.re", f"{stem}.im"} <= set(names):
-                if all(channel.name != name for channel in recording.channels):
-                    chosen += [pick_one(recording, stem)] * name.endswith(".re")
-                    continue
-            chosen.append(pick_one(recording, name))
+            halves = (f"{stem}.re", f"{stem}.im")
+            is_column = any(channel.name == name for channel in recording.channels)
+            if is_column or name not in halves or not set(halves) <= set(names):
+                chosen.append(pick_one(recording, name))
+            elif name == halves[0]:
+                chosen.append(pick_one(recording, stem))
     except InputError as error:
         raise InputError(f"{error}. To use other names, pass --input and --target") from error
     return chosen

@@ -57,13 +57,18 @@ class Table:
             self.damaged[index] = f"the row is ragged: it has {fields} of {self.layout.width} fields"
 
     def _pass_over(self, row: Row, line: int, index: int) -> None:
-        if any(row):
-            self.passed += 1
-            if not row[0].startswith(("#", "%")):
-                self.breaks.setdefault(index, f"line {line} is not a row of numbers: {' '.join(row)[:60]!r}")
-        elif len(row) > 1 or self.layout.width == 1:
+        if not any(row):
             self.empty += 1
-            self.breaks.setdefault(index, f"line {line} is empty, so a sample may be missing")
+            # Bare separators are also how a row of missing values is written.
+            if len(row) > 1 or self.layout.width == 1:
+                self.breaks.setdefault(index, f"line {line} is empty, so a sample may be missing")
+            return
+        self.passed += 1
+        if not row[0].startswith(("#", "%")):
+            fault = f"line {line} is not a row of numbers: {' '.join(row)[:60]!r}"
+            if index == 0:
+                raise InputError(f"{fault}. Mend it, or leave it out with --skip-lines {line}")
+            self.breaks.setdefault(index, fault)
 
     def _column(self, rows: list[Row], column: int) -> Any:
         texts = [cell(row, column) for row in rows]

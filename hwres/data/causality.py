@@ -1,0 +1,55 @@
+"""Noticing that a target leads its input, which no causal model can follow."""
+
+import numpy as np
+
+from hwres.data.dataset import Dataset
+from hwres.data.recording import Array
+
+_SAMPLES, _FITTED, _TAPS, _CHANNELS = 32_768, 4096, 24, 2
+
+
+def lead_warning(dataset: Dataset, delay: int = 0) -> str | None:
+    """What to tell the user if the target leads the input by more than `delay` samples."""
+    if dataset.ahead or dataset.classes or not dataset.targets:
+        return None
+    inputs, targets = max(zip(dataset.inputs, dataset.targets, strict=True), key=lambda pair: len(pair[0]))
+    lead = target_lead(inputs, targets, delay)
+    if not lead:
+        return None
+    return (
+        f"the target leads the input by about {lead} sample{'s' * (lead > 1)}, which no causal model "
+        f"can follow: line them up with `hwres align`, or pass --delay {lead}"
+    )
+
+
+def target_lead(inputs: Array, targets: Array, delay: int = 0) -> int:
+    """By how many samples the target leads; 0 unless the inputs beyond `delay` ahead are needed.
+
+    The strongest correlation proposes a lead. It counts if a linear filter that sees so far ahead
+    is clearly better than one that does not, which rules out periodic signals and slow responses.
+    """
+    if len(inputs) < 16 * _TAPS:
+        return 0
+    x, y = _standard(inputs[:_SAMPLES, :_CHANNELS]), _standard(targets[:_SAMPLES, :_CHANNELS])
+    x = np.hstack([x, _standard(np.sum(x**2, axis=1, keepdims=True))])  # for even nonlinearities
+    size = 1 << (2 * len(x) - 1).bit_length()
+    spectra = np.fft.rfft(x, size, axis=0)[:, :, None] * np.fft.rfft(y, size, axis=0).conj()[:, None]
+    strength = np.sum(np.fft.irfft(spectra, size, axis=0) ** 2, axis=(1, 2))
+    lead = int(np.argmax(strength))
+    if not delay < lead < len(x) // 2:
+        return 0
+    rows = np.linspace(_TAPS, len(x) - lead - 3, min(_FITTED, len(x) - lead - 2 - _TAPS)).astype(int)
+    causal, seeing = (_residual(x, y, rows, ahead) for ahead in (delay, lead + 2))
+    return lead if seeing < 0.7 * causal and causal > 1e-6 else 0
+
+
+def _standard(values: Array) -> Array:
+    centred = values - values.mean(axis=0)
+    scaled: Array = centred / np.maximum(centred.std(axis=0), 1e-300)
+    return scaled
+
+
+def _residual(x: Array, y: Array, rows: Array, ahead: int) -> float:
+    taps = x[rows[:, None] + ahead - np.arange(_TAPS)].reshape(len(rows), -1)
+    gram = taps.T @ taps + 1e-9 * len(rows) * np.eye(taps.shape[1])
+    return float(np.mean((y[rows] - taps @ np.linalg.solve(gram, taps.T @ y[rows])) ** 2))
