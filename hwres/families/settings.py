@@ -8,6 +8,7 @@ from hwres.errors import InputError
 
 FAMILIES = ("grown", "sas", "sigsas", "signature", "rsig", "esn")
 LAWS = ("sparse", "paper")
+POOLINGS = ("mean", "last")
 MIN_BITS, MAX_BITS = 3, 28
 MAX_UNITS = 20_000
 MAX_BUDGET = 100_000
@@ -29,6 +30,8 @@ class Settings:
     - `loop_delay` is the least delay of each cycle for each rounding in it.
     - `input_format` and `output_format` pin the ports to converters, as `Port.parse` reads them.
     - `fixed_readout` makes the weights constants.
+    - `pooling` is what a classifier of frames reads: the "mean" state or the "last".
+    - `closed_loop` adds a switch that feeds the output back as the input, to forecast.
     - `options` are a family's own, by name.
     """
 
@@ -48,10 +51,12 @@ class Settings:
     input_format: str | None = None
     output_format: str | None = None
     fixed_readout: bool = False
+    pooling: str = "mean"
+    closed_loop: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name, choices in (("family", FAMILIES), ("law", LAWS)):
+        for name, choices in (("family", FAMILIES), ("law", LAWS), ("pooling", POOLINGS)):
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
         for name, low, high in (

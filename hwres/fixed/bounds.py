@@ -15,14 +15,14 @@ from hwres.graph.netlist import LEAVES, ONE, Flags, Integers, Node, Op, Reals, S
 class Bounds:
     """Per wire: the range of its code and of its exact sum, and whether its clamp can ever act.
 
-    For a TABLE the clamp is that of its index. `contraction` is that of the slowest loop (0 without
-    loops), or None if some loop is not proved to forget its start.
+    For a TABLE the clamp is that of its index. `contraction` is that of the wire's loop: 0 outside
+    loops, and NaN if the loop is not proved to forget its start.
     """
 
     codes: Interval
     sums: Interval
     saturates: Flags
-    contraction: float | None
+    contraction: Reals
 
 
 def bounds(program: Program) -> Bounds:
@@ -31,16 +31,15 @@ def bounds(program: Program) -> Bounds:
     codes.low[ONE] = 1
     sums = Interval(np.zeros(program.size, np.int64), np.zeros(program.size, np.int64))
     saturates = np.zeros(program.size, bool)
-    rates: list[float | None] = [0.0]
+    contraction = np.zeros(program.size)
     for stage in program.stages:
         wires, contained = stage.wires, np.zeros(program.size if stage.is_loop else 0, bool)
         if stage.is_loop:
-            largest, rate = _loop_codes(program, stage, codes)
+            largest, contraction[wires] = _loop_codes(program, stage, codes)
             contained[wires] = largest <= codes.high[wires]
             narrowed = wires[contained[wires]]
             codes.high[narrowed] = largest[contained[wires]]
             codes.low[narrowed] = -codes.high[narrowed]
-            rates.append(rate)
         for node in stage.nodes:
             if node.op not in LEAVES:
                 total = sum_intervals(node, program.terms_of(node.wires), codes)
@@ -48,7 +47,7 @@ def bounds(program: Program) -> Bounds:
                 saturates[node.span] = _narrow(program, node, total, codes)
         if stage.is_loop:
             saturates &= ~contained
-    return Bounds(codes, sums, saturates, None if None in rates else max(r for r in rates if r is not None))
+    return Bounds(codes, sums, saturates, contraction)
 
 
 def real_terms(program: Program, wires: Integers) -> Terms:
@@ -62,7 +61,7 @@ def rounding_error(program: Program, wires: Integers) -> Reals:
     return np.where(program.shift[wires] > 0, program.lsb[wires] / 2, 0.0)
 
 
-def _loop_codes(program: Program, stage: Stage, codes: Interval) -> tuple[Reals, float | None]:
+def _loop_codes(program: Program, stage: Stage, codes: Interval) -> tuple[Reals, float]:
     """The largest code that each wire of a loop could ask for (infinite if unknown), and its contraction."""
     wires = stage.wires
     terms, magnitude = real_terms(program, wires), codes.magnitude * program.lsb
@@ -74,7 +73,7 @@ def _loop_codes(program: Program, stage: Stage, codes: Interval) -> tuple[Reals,
         largest = np.floor(gain.bound(added + rounding_error(program, wires)) / program.lsb[wires])
         if gain.survives_saturation or (largest <= codes.high[wires]).all():
             return largest, gain.contraction
-    return np.full(len(wires), np.inf), None
+    return np.full(len(wires), np.inf), np.nan
 
 
 def _narrow(program: Program, node: Node, total: Interval, codes: Interval) -> Flags:

@@ -61,11 +61,12 @@ def certify(graph: Graph, program: Program) -> Certificate:
     error = float(float_errors(graph, program, proved)[states].max(initial=0))
     saturates = proved.saturates & feeding & ~program.clip
     saturates[program.wires_with(Op.TABLE)] = False
+    contraction = float(proved.contraction[feeding].max(initial=0))
     return Certificate(
         no_overflow=True,
         widest_sum_bits=int(width_for(*proved.sums).max()),
-        stable=proved.contraction is not None,
-        contraction=proved.contraction,
+        stable=contraction < 1,
+        contraction=contraction if contraction < 1 else None,
         never_saturates=not saturates.any(),
         state_bound=state_bound,
         float_error_bound=error if error <= state_bound else None,  # a larger bound says nothing

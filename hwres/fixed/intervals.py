@@ -53,6 +53,7 @@ def sum_intervals(node: Node, terms: Terms, codes: Interval) -> Interval:
 
 
 def refuse_overflow(node: Node, terms: Terms, magnitudes: Reals) -> None:
+    """Raise InputError if the magnitudes of one wire's terms add up to more than a sum may hold."""
     worst = np.bincount(terms.wire - node.first, magnitudes, 1).max()
     if worst >= 2.0**MAX_SUM_BITS:
         raise InputError(

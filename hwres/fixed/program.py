@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hwres.fixed.intervals import MAX_SUM_BITS, refuse_overflow
 from hwres.fixed.rounding import limits
 from hwres.graph.netlist import ONE, Integers, Netlist, Op, Reals
 from hwres.graph.validity import ensure, validate
@@ -61,8 +62,17 @@ class Program(Netlist):
             low, high = limits(self.width[span.start if name in self.tables else span])
             ensure(((low <= codes) & (codes <= high)).all(), f"a value of {name} does not fit its width")
 
+    def check_sums(self) -> None:
+        """Raise InputError if a partial sum could outgrow int64, with every wire at its full format."""
+        terms, largest = self.terms, np.ldexp(1.0, self.width - 1)
+        largest[ONE] = 1
+        magnitudes = np.abs(terms.coefficient.astype(float)) * largest[terms.left] * largest[terms.right]
+        for wire in np.flatnonzero(np.bincount(terms.wire, magnitudes) >= 2.0**MAX_SUM_BITS):
+            rows = self.rows_of(wire)
+            refuse_overflow(self.node_of(wire), terms[rows], magnitudes[rows])
+
     def validate(self) -> None:
-        """Raise InputError unless the program is well formed; see also `bounds`, which rules out overflow."""
+        """Raise InputError unless the program is well formed and no sum can overflow."""
         validate(self)
         ensure(
             self.width.shape == self.fraction.shape == self.shift.shape == (self.size,),
@@ -80,3 +90,4 @@ class Program(Netlist):
             (plain & (base + low >= 0) & (base + high <= 62)).all(), "a run-time shift can leave its range"
         )
         self.check_stored_codes()
+        self.check_sums()

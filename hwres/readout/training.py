@@ -1,0 +1,87 @@
+"""Training a readout on a program's own bit-exact states."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hwres.engine import Runner
+from hwres.fixed import Program, quantize
+from hwres.fixed.rounding import to_codes
+from hwres.graph.netlist import Flags, Graph, Reals
+from hwres.progress import progress
+from hwres.readout.grid import Grid
+from hwres.readout.ridge import Readout, fit_ridge
+from hwres.readout.segments import TRAIN, VALIDATION, Segment
+from hwres.readout.statistics import Statistics
+
+_BATCH_WORDS = 1 << 18
+
+
+def accumulate(netlist: Graph | Program, segments: Sequence[Segment]) -> tuple[Statistics, Statistics]:
+    """Statistics of the training rows and of the validation rows.
+
+    A program's states count as shares of their formats' full scales, as a readout's weights see them.
+    """
+    states = netlist.states
+    totals = dict.fromkeys((TRAIN, VALIDATION), Statistics.empty(len(states), segments[0].targets.shape[1]))
+    length = max(_BATCH_WORDS // len(states), 2048)
+    batches = _batches(_rows(netlist, segments, length), length)
+    for batch in progress(batches, "training the readout", sum(map(len, segments)) // length + 1):
+        for role in totals:
+            chosen = batch.roles == role
+            if chosen.any():
+                rows = slice(None) if chosen.all() else chosen
+                totals[role] += Statistics.of(batch.inputs[rows], batch.targets[rows])
+    scale = np.ldexp(1.0, 1 - netlist.width[states]) if isinstance(netlist, Program) else np.ones(len(states))
+    return totals[TRAIN].scaled(scale), totals[VALIDATION].scaled(scale)
+
+
+def train(program: Program, segments: Sequence[Segment], grid: Grid, mask: Flags | None = None) -> Readout:
+    """The best readout on the grid, for states as shares of their full scales."""
+    return fit_ridge(*accumulate(program, segments), mask, grid)
+
+
+def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | None = None) -> float:
+    """The mean squared validation error of a reservoir and its readout, both quantised."""
+    return float(train(quantize(graph, bits), segments, Grid(bits), mask).errors.mean())
+
+
+def _rows(netlist: Graph | Program, segments: Sequence[Segment], length: int) -> Iterator[Segment]:
+    """Pieces of at most `length` rows, with the states in the place of the inputs."""
+    runner = Runner(netlist)
+    for segment in segments:
+        state, pooled = runner.start(), np.zeros((1, len(netlist.states)))
+        for start in range(0, len(segment), length):
+            piece = segment[start : start + length]
+            states = runner.run(as_inputs(netlist, piece.inputs), netlist.states, state).values
+            if segment.pooled:
+                pooled += states.sum(axis=0) / len(segment)
+            else:
+                yield Segment(states, piece.targets, piece.roles)
+        if segment.pooled:
+            yield Segment(pooled, segment.targets[-1:], segment.roles[-1:])
+
+
+def as_inputs(netlist: Graph | Program, values: Reals) -> np.ndarray:
+    """Real inputs as the netlist takes them: codes, for a program."""
+    if isinstance(netlist, Graph):
+        return values
+    return to_codes(values, netlist.width[netlist.inputs], netlist.fraction[netlist.inputs])
+
+
+def _batches(pieces: Iterator[Segment], length: int) -> Iterator[Segment]:
+    """Join short pieces, since each batch costs the square of the number of states."""
+
+    def joined(parts: list[Segment]) -> Segment:
+        columns = zip(*((part.inputs, part.targets, part.roles) for part in parts), strict=True)
+        return parts[0] if len(parts) == 1 else Segment(*map(np.concatenate, columns))  # type: ignore[arg-type]
+
+    waiting, rows = [], 0
+    for piece in pieces:
+        waiting.append(piece)
+        rows += len(piece)
+        if rows >= length:
+            yield joined(waiting)
+            waiting, rows = [], 0
+    if waiting:
+        yield joined(waiting)
