@@ -1,0 +1,98 @@
+"""From Verilog to a netlist of a device's cells, with Yosys."""
+
+import json
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hwres.synth.devices import Device, Resources
+from hwres.synth.tools import yosys, yosys_share
+
+_VERILOG = Path(__file__).with_name("verilog")
+
+# What each kind of cell occupies. A cell that is not listed here is an error, never free.
+_CELLS = {
+    r"LUT[1-6]|SB_LUT4|INV|SRL16E|SRLC32E|RAM(32|64)X1S": Resources(luts=1),
+    r"CCU2C|RAM(32|64)X1D|RAM128X1S": Resources(luts=2),
+    r"RAM(32|64)M|RAM128X1D|RAM256X1S": Resources(luts=4),
+    r"TRELLIS_DPR16X4": Resources(luts=6),
+    r"TRELLIS_FF|SB_DFF\w*|FD[RSCP]E": Resources(ffs=1),
+    r"MULT18X18D|SB_MAC16|DSP48E1": Resources(dsps=1),
+    r"DP16KD|SB_RAM40_4K|RAMB18E1": Resources(brams=1),
+    r"RAMB36E1": Resources(brams=2),
+    r"PFUMX|L6MUX21|SB_CARRY|CARRY4|MUXF[78]|\$scopeinfo": Resources(),
+}
+
+
+@dataclass(frozen=True)
+class Synthesized:
+    resources: Resources
+    sources: list[Path]
+    """Verilog that simulates the netlist: itself, then the models of its cells."""
+
+
+def recipe(device: Device, top: str, folder: Path) -> list[str]:
+    """The Yosys commands that map the loaded module `top` to the device. They run in `folder`.
+
+    Yosys has been seen to lose logic when it packs adders into DSP blocks, so it is never allowed to.
+    """
+    if device.family == "ecp5":
+        return [f"synth_lattice -family ecp5 -top {top} -nowidelut -run :check"]
+    if device.family == "xc7":
+        flow = f"synth_xilinx -top {top} -flatten -noiopad -noclkbuf -run :check"
+        return ["scratchpad -set xilinx_dsp.multonly 1", flow]
+    shutil.copy(_VERILOG / "ice40_multiply.v", folder)
+    middle = "TOP_8x8_MULT_REG", "BOT_8x8_MULT_REG", "PIPELINE_16x16_MULT_REG1"
+    return [
+        f"synth_ice40 -device u -top {top} -run :coarse",
+        "opt_expr; opt_clean; wreduce t:$mul; opt_clean; memory_dff",
+        "techmap -map ice40_multiply.v -map +/ice40/dsp_map.v t:$mul; opt_expr; opt_clean -purge",
+        "ice40_dsp t:SB_MAC16 t:$*dff*",
+        # Yosys puts a product's register in the middle of the multiplier, where nothing times what follows.
+        f"setparam {' '.join(f'-set {name} 0' for name in middle)} -set PIPELINE_16x16_MULT_REG2 1"
+        " t:SB_MAC16 r:PIPELINE_16x16_MULT_REG1>0 %i r:PIPELINE_16x16_MULT_REG2<1 %i",
+        f"synth_ice40 -device u -top {top} -run coarse:check",
+    ]
+
+
+def synthesize(folder: Path, sources: Sequence[str], top: str, device: Device) -> Synthesized:
+    """Map the Verilog files in `folder`, leaving the result there as netlist.json and netlist.v."""
+    yosys(
+        [
+            *(f"read_verilog {source}" for source in sources),
+            *recipe(device, top, folder),
+            f"hierarchy -check -top {top} -purge_lib; check -assert; blackbox =A:whitebox",
+            f"tee -q -o cells.json stat -json -top {top}",
+            "write_json netlist.json",
+            # A simulator wakes every reader of a vector when any bit of it changes.
+            "splitnets; opt_clean -purge; setundef -zero -params; write_verilog -noattr netlist.v",
+        ],
+        folder,
+    )
+    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
+    return Synthesized(count(cells), [folder / "netlist.v", _cell_models(device, folder)])
+
+
+def count(cells: Mapping[str, int]) -> Resources:
+    total = Resources()
+    for kind, number in cells.items():
+        (each,) = [cost for pattern, cost in _CELLS.items() if re.fullmatch(pattern, kind)]
+        total += Resources(*(number * part for part in (each.luts, each.ffs, each.dsps, each.brams)))
+    return total
+
+
+def _cell_models(device: Device, folder: Path) -> Path:
+    """Yosys's own models, and ours for the cells of which it has only the ports."""
+    theirs, ours = {
+        "ecp5": (["lattice/common_sim.vh", "lattice/ccu2c_sim.vh"], ["block_ram.v", "ecp5_cells.v"]),
+        "ice40": (["ice40/cells_sim.v"], []),
+        "xc7": (["xilinx/cells_sim.v"], ["block_ram.v", "xc7_cells.v"]),
+    }[device.family]
+    library = "".join((yosys_share() / name).read_text() for name in theirs)
+    library = re.sub(r"^module RAMB(18|36)E1\b", r"module unused_RAMB\1E1", library, flags=re.MULTILINE)
+    path = folder / "cells.v"
+    header = "`define NO_INCLUDES\n`define NO_ICE40_DEFAULT_ASSIGNMENTS\n"
+    path.write_text(header + library + "".join((_VERILOG / name).read_text() for name in ours))
+    return path

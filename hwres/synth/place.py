@@ -1,0 +1,101 @@
+"""Place and route with nextpnr, and the clock rate that can honestly be claimed."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hwres.errors import CheckError
+from hwres.hdl.wrapper import WRAPPER, wrapped
+from hwres.synth.devices import Device, Resources
+from hwres.synth.netlist import count, recipe
+from hwres.synth.tools import run, yosys
+
+# iCE40 UltraPlus Family Data Sheet, sysDSP timing: a signed 16 by 16 multiplier without its pipeline register.
+ICE40_DSP_MHZ = 50.0
+
+
+@dataclass(frozen=True)
+class Placed:
+    fmax_mhz: float
+    """What nextpnr found, less what it does not time."""
+    nextpnr_mhz: float
+    critical_path: str
+    wrapper: Resources
+
+    @property
+    def note(self) -> str | None:
+        if self.fmax_mhz == self.nextpnr_mhz:
+            return None
+        return (
+            f"nextpnr reports {self.nextpnr_mhz:.1f} MHz but does not time the multiplier inside a DSP block;"
+            f" the clock given allows for the data sheet's {ICE40_DSP_MHZ:.0f} MHz there"
+        )
+
+
+def place(folder: Path, top: str, clock: str, device: Device, target_mhz: float, seed: int = 1) -> Placed:
+    """Place and route the netlist that `synthesize` left in `folder`, cell for cell, inside a wrapper."""
+    core = json.loads((folder / "netlist.json").read_text())["modules"][top]
+    wrapper = _wrap(folder, top, clock, core["ports"], device)
+    report = nextpnr(folder, "wrapped.json", device, "--freq", str(target_mhz), "--seed", str(seed))
+    (timing,) = report["fmax"].values()
+    path = next(p["path"] for p in report["critical_paths"] if "<async>" not in (p["from"], p["to"]))
+    nets = " -> ".join(step["net"].removeprefix("core.") for step in path if "$" not in step.get("net", "$"))
+    return Placed(honest_mhz(timing["achieved"], core), timing["achieved"], nets, wrapper)
+
+
+def nextpnr(folder: Path, netlist: str, device: Device, *arguments: str) -> dict[str, Any]:
+    """Run nextpnr on a JSON netlist and return its report. Missed timing is for the caller to judge."""
+    grade = [] if device.speed_grade is None else ["--speed", str(device.speed_grade)]
+    tool = f"nextpnr-{device.family}"
+    files = ["--json", netlist, "--report", "report.json", "--log", f"{tool}.log", "--timing-allow-fail"]
+    try:
+        run(tool, [*device.nextpnr, *grade, *files, *arguments], folder)
+    except CheckError as error:
+        raise CheckError(
+            f"the design could not be placed and routed on the {device.part}: {error}"
+        ) from error
+    report: dict[str, Any] = json.loads((folder / "report.json").read_text())
+    return report
+
+
+def honest_mhz(nextpnr_mhz: float, module: dict[str, Any]) -> float:
+    """Allow for the multipliers of an iCE40, whose pins nextpnr takes for registers.
+
+    Where a pin has no register, the path outside, which is at most one of nextpnr's periods, adds to the
+    multiplier's delay. On an ECP5 the registers stay in the fabric, and nextpnr times the whole path.
+    """
+    slowest = nextpnr_mhz
+    for cell in module["cells"].values():
+        if cell["type"] == "SB_MAC16":
+            is_set = {name for name, bits in cell["parameters"].items() if "1" in bits}
+            varying = {
+                f"{pin}_REG" for pin in "AB" if any(isinstance(b, int) for b in cell["connections"][pin])
+            }
+            open_ends = (not varying <= is_set) + ("PIPELINE_16x16_MULT_REG2" not in is_set)
+            slowest = min(slowest, 1 / (1 / ICE40_DSP_MHZ + open_ends / nextpnr_mhz))
+    return slowest
+
+
+def _wrap(folder: Path, top: str, clock: str, ports: dict[str, Any], device: Device) -> Resources:
+    """Map the wrapper round an empty core, so that neither changes the other, and then put the core in."""
+    inputs, outputs = (
+        {
+            name: len(port["bits"])
+            for name, port in ports.items()
+            if port["direction"] == way and name != clock
+        }
+        for way in ("input", "output")
+    )
+    (folder / "wrapper.il").write_text(wrapped(top, clock, inputs, outputs))
+    script = [
+        f"read_json netlist.json; design -stash core; design -copy-from core {top}; blackbox {top}",
+        "read_rtlil wrapper.il",
+        *recipe(device, WRAPPER, folder),
+        f"tee -q -o cells.json stat -json -top {WRAPPER}",
+        f"delete ={top}; design -copy-from core {top}; setattr -mod -unset top {top}; flatten",
+        f"hierarchy -top {WRAPPER} -purge_lib; blackbox =A:whitebox; write_json wrapped.json",
+    ]
+    yosys(script, folder)
+    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
+    return count({kind: number for kind, number in cells.items() if kind != top})
