@@ -1,0 +1,174 @@
+"""Make a net cheap to build: look-ahead poles, and constants of at most three signed powers of two.
+
+Weights are rounded in turn, the most influential first, and those still free make up for each error.
+"""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky
+from scipy.signal import lfilter
+
+from hwres.families.grown.budget import Budget
+from hwres.families.grown.net import HINGE, ONE, UNIT, Kind, Net, Term, tidy
+from hwres.families.grown.refine import Fit, refine
+from hwres.families.grown.sheet import Sheet
+from hwres.fixed.cost import ADDERS_PER_MULTIPLICATION, MAX_CHEAP_DIGITS
+
+ALLOWANCE = 0.01  # the share of the error that rounding may add when adders are plentiful
+DAMPING = 1e-8
+BATCHES = (0.1, 0.15, 0.25, 0.5, 1.0)  # the share of the remaining weights that is fixed before each refit
+PRECISE = MAX_CHEAP_DIGITS + 1  # in the place of a digit count: the constant takes a multiplier
+SLOW_POLE = (1, 1, 1, 6, 12)  # a pole's digits lie inside a loop, so a third one costs clock rate too
+
+
+class Cheap(NamedTuple):
+    """A net with rounded constants. Only `reloadable` weights of its outputs go into the readout."""
+
+    net: Net
+    reloadable: frozenset[int]
+    spare: int  # weights set aside to widen the readout
+
+
+def look_ahead(net: Net, span: int) -> Net:
+    """The same function with poles that reach `span` samples back: 1/A(z) = B(z)/A'(z^span)."""
+    net = net.copy()
+    shared: dict[tuple[int, ...], tuple[list[int], tuple[int, ...]]] = {}
+    for name, cell in list(net.cells.items()):
+        if not cell.poles or span == 1:
+            continue
+        if cell.poles not in shared:
+            near = [1, *(-net.weights[pole] for pole in cell.poles)]
+            far = np.zeros(span * len(cell.poles) + 1)
+            far[::span] = np.poly(np.roots(near) ** span).real
+            taps = lfilter([1], near, far)[1 : len(far) - len(cell.poles)]
+            shared[cell.poles] = [UNIT, *map(net.weight, taps)], tuple(map(net.weight, -far[span::span]))
+        weights, poles = shared[cell.poles]
+        drive = net.mix(cell.terms, phasor=cell.phasor)
+        terms = tuple(Term(drive, lag, weight) for lag, weight in enumerate(weights))
+        net.cells[name] = cell._replace(terms=terms, poles=poles, span=span)
+    return tidy(net)
+
+
+def approximations(value: float, bits: int) -> list[float]:
+    """`value` to 0, 1, 2 and 3 signed powers of two, which together fit a word of `bits`."""
+    sums, finest = [0.0], abs(value) * 2.0 ** (3 - bits)
+    for _ in range(MAX_CHEAP_DIGITS):
+        rest = value - sums[-1]
+        digit = math.ldexp(0.5, math.frexp(abs(rest) * 4 / 3)[1]) if abs(rest) > finest else 0.0
+        sums.append(sums[-1] + math.copysign(digit, rest))
+    return sums
+
+
+def cheapen(net: Net, sheet: Sheet, budget: Budget) -> Cheap | None:
+    """Round every constant within the budget. None if that cannot be done."""
+    net = net.copy()
+    net.fixed = frozenset(w for w in net.fixed if net.weights[w] in approximations(net.weights[w], sheet.bits))
+    ledger = _Ledger(net, budget, sheet.bits)
+    fit = refine(Fit(net, sheet), 4)
+    for share in BATCHES:
+        if not math.isfinite(fit.error) or (choices := ledger.plan(fit)) is None:
+            return None
+        net = fit.net.copy()
+        for name, digits, value in choices[: math.ceil(share * len(choices))]:
+            ledger.digits[name] = digits
+            if digits < PRECISE:
+                net.weights[name] = value
+                net.fixed |= {name}
+        fit = refine(Fit(net, sheet), 2)
+    if not math.isfinite(fit.error):
+        return None
+    net = fit.net.copy()
+    for name, cell in net.cells.items():
+        net.rewire(name, [term for term in cell.terms if ledger.digits.get(term.weight) != 0])
+    return Cheap(tidy(net), frozenset(ledger.reloadable), ledger.extra)
+
+
+class _Ledger:
+    """Counts multiplications and adders as `hwres.fixed.cost` will, and shares them out."""
+
+    def __init__(self, net: Net, budget: Budget, bits: int) -> None:
+        self.budget, self.bits = budget, bits
+        self.uses, self.poles = Counter[int](), {pole for cell in net.cells.values() for pole in cell.poles}
+        outputs = net.output_count
+        self.multiplications, self.adders = outputs, (4 if budget.fixed_readout else 1) * outputs
+        for name, cell in net.cells.items():
+            self.multiplications += net.multipliers(cell)
+            self.adders += net.multipliers(cell) + (cell.bounds == HINGE) - cell.width * bool(cell.terms)
+            self.uses.update(dict.fromkeys(cell.poles, cell.width))
+            for term in cell.terms if cell.kind is Kind.MIX else ():
+                if term.source != ONE:
+                    self.uses[term.weight] += net.rows(cell, term)
+                else:
+                    self.adders += name not in net.outputs
+        self.readout = {t.weight for o in net.outputs for t in net.cells[o].terms if t.source != ONE}
+        self.digits = {w: approximations(net.weights[w], bits).index(net.weights[w]) for w in net.fixed}
+        self.reloadable: list[int] = []
+        width = budget.least_readout(net)
+        self.extra = max(0, width - sum(self.uses[w] for w in self.readout))  # taps added to widen the readout
+        self.reserve = width - self.extra
+
+    def left(self, digits: dict[int, int], reloadable: list[int]) -> tuple[int, int]:
+        """The multiplications and the adders that remain."""
+        readout = self.extra + sum(self.uses[w] for w in reloadable)
+        precise = sum(self.uses[w] * self._tiles(w) for w, count in digits.items() if count == PRECISE)
+        summands = sum(self.uses[w] * (1 if count == PRECISE else count) for w, count in digits.items())
+        return (
+            self.budget.multiplications - self.multiplications - readout - precise,
+            self.budget.adders - self.adders - readout - summands,
+        )
+
+    def _tiles(self, weight: int) -> int:
+        return 2 if weight in self.poles else 1  # a filter's state has guard bits
+
+    def plan(self, fit: Fit) -> list[tuple[int, int, float]] | None:
+        """(weight, digits, value) for all that are still to be rounded, in order."""
+        influence = dict(zip(fit.free, fit.theta[fit.slots] ** 2 * fit.energy, strict=True))
+        waiting = sorted((w for w in fit.free if self.uses[w] and w not in self.digits), key=lambda w: -influence[w])
+        choices = self._affordable(fit, waiting, self.reserve)
+        if choices is not None and not self.budget.fixed_readout:
+            inner = {name: digits for name, digits, _ in choices if name not in self.readout}
+            room = min(self.left(self.digits | inner, [])[0], self.budget.readout)
+            choices = self._affordable(fit, waiting, room)
+        return choices
+
+    def _affordable(self, fit: Fit, waiting: list[int], room: int) -> list[tuple[int, int, float]] | None:
+        """Give `room` multiplications to the readout, then raise the price of a digit until all fits."""
+        self.reloadable = []
+        for name in waiting:
+            if name in self.readout and self.uses[name] <= room:
+                self.reloadable.append(name)
+                room -= self.uses[name]
+        rounded = [name for name in waiting if name not in self.reloadable]
+        place = {name: k for k, name in enumerate(fit.free)}
+        order = [place.pop(name) for name in rounded] + list(place.values())
+        scale = np.sqrt(fit.energy[order])
+        spread = np.linalg.inv(fit.curvature(DAMPING)[np.ix_(order, order)] / np.outer(scale, scale))
+        factor = cholesky((spread + spread.T) / 2, check_finite=False) / scale
+        price = ALLOWANCE * fit.noise * fit.residual.size / (self.uses.total() + 1)
+        for _ in range(80):
+            choices = self._in_turn(rounded, fit.theta[fit.slots][order], factor, price)
+            if min(self.left(self.digits | {w: digits for w, digits, _ in choices}, self.reloadable)) >= 0:
+                return choices
+            price *= 1.5
+        return None
+
+    def _in_turn(
+        self, names: list[int], theta: np.ndarray, factor: np.ndarray, price: float
+    ) -> list[tuple[int, int, float]]:
+        choices, spare = [], self.left(self.digits, self.reloadable)[0]
+        for k, name in enumerate(names):
+            value, uses, tiles = float(theta[k]), self.uses[name], self._tiles(name)
+            options = approximations(value, self.bits)
+            if uses * tiles <= spare and name not in self.readout:
+                options.append(value)
+            adders = [0, 1, 2, 3, ADDERS_PER_MULTIPLICATION * (4 if self.budget.fixed_readout else 1) * tiles]
+            costs = [a * s for a, s in zip(adders, SLOW_POLE, strict=True)] if name in self.poles else adders
+            losses = [((value - v) / factor[k, k]) ** 2 + price * uses * c for v, c in zip(options, costs, strict=False)]
+            digits = losses.index(min(losses))
+            theta[k:] -= (value - options[digits]) / factor[k, k] * factor[k, k:]
+            spare -= uses * tiles * (digits == PRECISE)
+            choices.append((name, digits, options[digits]))
+        return choices

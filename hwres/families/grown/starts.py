@@ -1,0 +1,140 @@
+"""Structures that greedy growth does not find by itself, built from a rational linear model.
+
+Both serve one real output, and start from the input that explains it best.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import correlate, lfilter
+
+from hwres.families.grown.growth import settled
+from hwres.families.grown.kernels import Reals
+from hwres.families.grown.net import HINGE, ONE, Cell, Kind, Net, Term, tidy
+from hwres.families.grown.refine import Fit, refine
+from hwres.families.grown.sheet import Sheet
+from hwres.families.grown.study import SMALLEST, Study
+from hwres.families.grown.tape import SLOWEST
+from hwres.readout.segments import TRAIN
+
+ORDERS = (2, 4, 6, 8)
+HINGES = 4
+TRIES = 16
+
+
+class Rational(NamedTuple):
+    """output = numerator / denominator * input[t - delay], with this error."""
+
+    error: float
+    channel: int
+    delay: int
+    numerator: Reals
+    roots: Reals
+
+    @property
+    def sections(self) -> list[list[float]]:
+        """Real poles are paired too, so that refinement can make them resonant."""
+        real = sorted(root.real for root in self.roots if root.imag == 0)
+        pairs = [[root, root.conjugate()] for root in self.roots if root.imag > 0]
+        pairs += [[real[k], real[-1 - k]] for k in range(len(real) // 2)]
+        return [(-np.poly(pair).real[1:]).tolist() for pair in pairs]
+
+
+def rationals(study: Study) -> list[Rational]:
+    """The best linear model of each order, fitted to the longest run of training rows."""
+    segment = max(study.problem.segments, key=lambda segment: np.sum(segment.roles == TRAIN))
+    segment = segment[int(np.argmax(segment.roles == TRAIN)) :][: min(np.sum(segment.roles == TRAIN), SMALLEST)]
+    if len(segment) < 256:
+        return []
+    y = (segment.targets[:, 0] - segment.targets.mean()) / study.scale[0]
+    inputs, reach = (segment.inputs - segment.inputs.mean(axis=0)).T, min(study.sheet(0).reach, len(y) // 2)
+    likeness = np.abs([correlate(y, u / (u.std() + 1e-12))[len(y) - 1 :][: reach + 1] for u in inputs])
+    channel, peak = map(int, np.unravel_index(likeness.argmax(), likeness.shape))
+    delays = sorted({max(0, peak - early) for early in (2, 6, 16)})
+    models = [[_steiglitz_mcbride(inputs[channel], y, order, channel, d) for d in delays] for order in ORDERS]
+    best = [min(row, key=lambda model: model.error) for row in models]
+    return best if all(np.isfinite(model.error) and model.numerator.any() for model in best) else []
+
+
+def _steiglitz_mcbride(u: Reals, y: Reals, order: int, channel: int, delay: int) -> Rational:
+    """Fit the equation error, filter both signals by the poles found, and repeat."""
+    u, y = u[: len(u) - delay], y[delay:]
+    rows = np.arange(min(256, len(y) // 4), len(y))
+    past = rows[:, None] - np.arange(order + 1)
+    denominator, best = np.ones(1), Rational(np.inf, channel, delay, np.ones(1), np.zeros(0))
+    for _ in range(12):
+        v, w = lfilter([1], denominator, [u, y])
+        regressors = np.hstack([v[past], -w[past[:, 1:]], np.ones((len(rows), 1))])
+        solved = np.linalg.lstsq(regressors, w[rows])[0]
+        roots = np.roots([1, *solved[order + 1 : -1]])
+        radii = np.abs(roots) + 1e-12
+        roots = roots / radii * np.minimum(np.minimum(radii, 1 / radii), SLOWEST**2)
+        denominator, numerator = np.poly(roots).real, solved[: order + 1]
+        error = float(np.var((y - lfilter(numerator, denominator, u))[rows]))
+        if error < best.error:
+            best = Rational(error, channel, delay, numerator, roots)
+    return best
+
+
+def _bank(net: Net, source: int, model: Rational) -> list[Term]:
+    """The source and the states of parallel sections that it drives: a basis for filters with these poles."""
+    taps = [Term(source)]
+    for poles in model.sections:
+        section = net.mix([net.term(source, 0, 1 - abs(poles[-1]))], poles=poles)
+        taps += [Term(section, lag) for lag in range(len(poles))]
+    return taps
+
+
+def _read_out(net: Net, taps: list[Term], delay: int, sheet: Sheet) -> Fit:
+    """Solve for the output's weights on these taps, with all else held."""
+    net.extend(net.outputs[0], *(net.term(tap.source, tap.lag + delay, 0.0) for tap in taps))
+    net = tidy(net)
+    net.fixed = frozenset(net.weights).difference(term.weight for term in net.cells[net.outputs[0]].terms)
+    return settled(refine(Fit(net, sheet), 3).net, sheet)
+
+
+def linear(study: Study, model: Rational) -> Net:
+    net = study.blank()
+    return _read_out(net, _bank(net, net.inputs[model.channel], model), model.delay, study.sheet(0)).net
+
+
+def sandwich(study: Study, models: list[Rational], rng: np.random.Generator) -> Net:
+    """Filter, hinges, filter. Which poles belong on which side is unknown, so each side gets them all.
+
+    Of many random first filters, the better half goes on to more refinement, until one is left.
+    """
+    fits = [_random_sandwich(study, models[k % len(models)], rng) for k in range(TRIES)]
+    for steps in (8, 12, 20, 40):
+        fits = sorted((refine(fit, steps, 3e-3) for fit in fits), key=lambda fit: fit.error)[: len(fits) // 2]
+        fits = [settled(fit.net, fit.sheet) for fit in fits]
+    return fits[0].net
+
+
+def _random_sandwich(study: Study, model: Rational, rng: np.random.Generator) -> Fit:
+    net, sheet = study.blank(), study.sheet(0)
+    taps = _bank(net, net.inputs[model.channel], model)
+    bank = Fit(net, sheet)
+    states = np.array([np.roll(bank.values[bank.tape.wire[tap.source]], tap.lag)[sheet.rows] for tap in taps])
+    scale = states.std(axis=1) + 1e-9
+    variances, axes = np.linalg.eigh(np.cov(states / scale[:, None]))
+    weights = axes @ (rng.normal(size=len(taps)) / np.sqrt(variances + 1e-3)) / scale
+    weights /= np.std(weights @ states) + 1e-9
+    inner = net.mix(net.term(tap.source, tap.lag, w) for tap, w in zip(taps, weights, strict=True))
+    bent = [net.term(inner)]
+    for share in (np.arange(HINGES) + 0.5) / HINGES:
+        sign, knot = np.sign(share - 0.5), np.quantile(weights @ states, share)
+        hinge = net.mix([net.term(inner, 0, sign), net.term(ONE, 0, -sign * knot)], bounds=HINGE)
+        bent.append(net.term(hinge, 0, -0.3 * rng.random()))
+    return _read_out(net, _bank(net, net.mix(bent), model), model.delay, sheet)
+
+
+def loop(study: Study, model: Rational) -> Net:
+    """A second-order section whose echo later cells may read, scaled so that loud input stays in range."""
+    net = study.blank()
+    net.add(Cell(Kind.ECHO))
+    scale = 1 / (study.peak * max(study.gain, 1.25))
+    source = net.inputs[model.channel]
+    drive = [net.term(source, model.delay + lag, scale * weight) for lag, weight in enumerate(model.numerator)]
+    net.hub = net.mix([*drive, net.term(ONE, 0, 0.0)], poles=-np.atleast_1d(np.poly(model.roots)).real[1:])
+    net.extend(net.outputs[0], net.term(net.hub, 0, 1 / scale))
+    return tidy(net)
