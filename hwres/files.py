@@ -1,4 +1,4 @@
-"""Writing files so that a failure never harms what was there."""
+"""Writing files so that a failure never harms what was there, and telling a model from a recording."""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 
 PathName = str | PathLike[str]
+
+MODEL_HEADER = "hwres.json"  # the first member of a model's zip archive
 
 
 @contextmanager
@@ -18,3 +20,14 @@ def replacing(path: PathName) -> Iterator[Path]:
         scratch = Path(folder, target.name)
         yield scratch
         scratch.replace(target)
+
+
+def is_model(path: PathName) -> bool:
+    """Whether a file is named or starts as a model does, even if it is damaged."""
+    if Path(path).suffix == ".hwres":
+        return True
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        start = file.read(30 + len(MODEL_HEADER))
+    return start.startswith(b"PK") and start.endswith(MODEL_HEADER.encode())

@@ -23,12 +23,8 @@ _OPERAND = [("mode", "i4"), ("address", "i4"), ("stride", "i4")]
 STEP = np.dtype(
     [("repeat", "i4"), *((f"{side}_{name}", kind) for side in ("left", "right") for name, kind in _OPERAND)]
 )
-TILE = np.dtype(
-    [
-        (name, "i4")
-        for name in "first_step last_step first_coefficient across op address stride table counted".split()
-    ]
-)
+_TILE_FIELDS = "first_step last_step first_coefficient across op address stride table counted"
+TILE = np.dtype([(name, "i4") for name in _TILE_FIELDS.split()])
 STAGE = np.dtype([("first_tile", "i4"), ("last_tile", "i4"), ("samples", "i4")])
 
 _unsigned = np.uint32  # numba tests every signed index for wrapping around

@@ -1,6 +1,5 @@
 """Running a graph (the float reference) or a program (the bit-exact model)."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +12,6 @@ from hwres.errors import InputError
 from hwres.fixed.program import Program
 from hwres.fixed.rounding import limits
 from hwres.graph.netlist import ONE, Graph, Integers
-
-_CHUNK_WORDS = 1 << 18
 
 
 class Trace(NamedTuple):
@@ -79,13 +76,6 @@ class Runner:
         layout = self._layout
         kernel.run(self._plan, layout.history, layout.block, state, samples, self._input_at, watch_at, *trace)
         return trace
-
-    def chunks(self, inputs: NDArray[Any], watch: Integers) -> Iterator[tuple[slice, Trace]]:
-        """Run in pieces that stay in the cache, so that memory does not grow with the length."""
-        state, length = self.start(), max(_CHUNK_WORDS // max(len(watch), 1), 1024)
-        for start in range(0, len(inputs), length):
-            rows = slice(start, min(start + length, len(inputs)))
-            yield rows, self.run(inputs[rows], watch, state)
 
     def _runs(self, wires: Integers) -> Integers:
         """(address, stride, count) of each run of wires that lie side by side."""

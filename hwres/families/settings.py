@@ -7,6 +7,7 @@ from typing import Any
 from hwres.errors import InputError
 
 FAMILIES = ("grown", "sas", "sigsas", "signature", "rsig", "esn")
+CUSTOM = "custom"  # the family of a graph that the caller made
 LAWS = ("sparse", "paper")
 POOLINGS = ("mean", "last")
 MIN_BITS, MAX_BITS = 3, 28
@@ -56,7 +57,7 @@ class Settings:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name, choices in (("family", FAMILIES), ("law", LAWS), ("pooling", POOLINGS)):
+        for name, choices in (("family", (*FAMILIES, CUSTOM)), ("law", LAWS), ("pooling", POOLINGS)):
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
         for name, low, high in (

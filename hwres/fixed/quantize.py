@@ -12,6 +12,7 @@ from hwres.fixed.rounding import bit_length, limits, round_half_up, shift_round,
 from hwres.graph.netlist import LEAVES, ONE, Graph, Integers, Node, Op, Reals, Stage, Terms, full_scale
 
 DEFAULT_BITS = 18  # the operand width of most FPGA multipliers
+_BIAS_BITS = 32  # a bias is only added, so its precision costs no multiplier
 
 
 def quantize(graph: Graph, bits: int = DEFAULT_BITS) -> Program:
@@ -111,7 +112,8 @@ class _Quantizer:
             least = fraction - limits(self.width[terms.left[1::2]])[0]
             finest = least + 2
 
-        mantissa, places = _dyadic(terms.coefficient, self.bits, finest[row] + full_scale(operand_peaks))
+        significant = np.where(terms.left == ONE, _BIAS_BITS, self.bits)
+        mantissa, places = _dyadic(terms.coefficient, significant, finest[row] + full_scale(operand_peaks))
         places += self.fraction[terms.left] + self.fraction[terms.right]
         live = (mantissa != 0) & ~apart
         point = np.where(free, -512, least)
@@ -134,7 +136,7 @@ class _Quantizer:
         self._set_range(wires, codes)
 
 
-def _dyadic(values: Reals, bits: int, most_places: Integers) -> tuple[Reals, Integers]:
+def _dyadic(values: Reals, bits: Integers, most_places: Integers) -> tuple[Reals, Integers]:
     """Values as odd (or zero) mantissa / 2^places, with `bits` significant bits and limited places."""
     fraction, exponent = np.frexp(values)
     places = bits - 1 - exponent.astype(np.int64)

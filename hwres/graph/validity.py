@@ -1,6 +1,7 @@
 """The rules that every back end relies on. Kernels do not check bounds, so files are held to them too."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def validate(netlist: Netlist) -> None:
     ensure(len(nodes) > 0 and nodes[0][1:] == (Op.CONSTANT, 0, 1), "wire 0 must be the constant one")
     ensure(all(node.op is not Op.CONSTANT for node in nodes[1:]), "only wire 0 may be constant")
     ensure(
-        all(b.first == a.span.stop and b.size > 0 for a, b in zip(nodes, nodes[1:], strict=False)),
+        all(b.first == a.span.stop and b.size > 0 for a, b in pairwise(nodes)),
         "nodes must number their wires in order",
     )
     ensure(len({node.name for node in nodes}) == len(nodes), "two nodes have the same name")

@@ -7,6 +7,7 @@ Here a weight multiplies its state's share of full scale, and y is a share of th
 
 import numpy as np
 
+from hwres.errors import InputError
 from hwres.fixed import Program
 from hwres.fixed.cost import FIXED_READOUT
 from hwres.fixed.rounding import to_codes
@@ -14,7 +15,7 @@ from hwres.graph import EXACT, Builder, Signal
 from hwres.graph.netlist import Flags, Integers, Reals
 from hwres.readout.grid import BIAS_RANGE, GREATEST_GAIN, LEAST_GAIN, gain
 
-WEIGHTS, BIAS, SHIFT = "readout_weights", "readout_bias", "readout_shift"
+WEIGHTS, BIAS, SHIFT, OUTPUT = "readout_weights", "readout_bias", "readout_shift", "readout"
 
 _SHIFT_BITS = (GREATEST_GAIN - LEAST_GAIN).bit_length()
 _CENTRE_GAIN = GREATEST_GAIN - 2 ** (_SHIFT_BITS - 1)  # the gain at a shift of zero
@@ -27,44 +28,45 @@ def state_scales(program: Program) -> Reals:
 
 
 def add_reloadable(
-    g: Builder, states: Signal, scales: Reals, mask: Flags, bits: int, widths: Integers
+    g: Builder, states: Signal, scales: Reals, mask: Flags, bits: int, widths: Integers, peak: int
 ) -> Signal:
-    """Outputs of the given widths, with parameters that are all zero; see `parameter_values`."""
+    """Outputs of the given widths, with parameters that are all zero; see `parameters`."""
     rows, columns = np.nonzero(mask)
     zeros = np.zeros(len(mask))
     weights = g.parameter(WEIGHTS, np.zeros(len(rows)), peak=1 / scales[columns], bits=bits)
     bias = g.parameter(BIAS, zeros, peak=BIAS_RANGE, bits=min(bits + 14, _REGISTER_BITS))
     shift = g.parameter(SHIFT, zeros, peak=2 ** (_SHIFT_BITS - 1), bits=_SHIFT_BITS)
     total = g.sum("readout_sum", (weights * states[columns]).sum(rows, len(mask)) + bias, bits=EXACT)
-    return g.shift("readout", 2.0**_CENTRE_GAIN * total, shift, peak=1, bits=widths)
+    return g.shift(OUTPUT, 2.0**_CENTRE_GAIN * total, shift, peak=peak, bits=widths)
 
 
 def add_fixed(
-    g: Builder, states: Signal, scales: Reals, weights: Reals, bias: Reals, widths: Integers
+    g: Builder, states: Signal, scales: Reals, weights: Reals, bias: Reals, widths: Integers, peak: int
 ) -> Signal:
-    # The bias is split, because one constant keeps only a word length of significant bits.
-    coarse = np.round(bias * 8) / 8
-    return g.sum(FIXED_READOUT, (weights / scales) @ states + coarse + (bias - coarse), peak=1, bits=widths)
+    return g.sum(FIXED_READOUT, (weights / scales) @ states + bias, peak=peak, bits=widths)
 
 
-def gains(weights: Reals, bias: Reals) -> Integers:
-    return np.array([gain(row, offset) for row, offset in zip(weights, bias, strict=True)])
+def parameters(
+    program: Program, mask: Flags, rounded: Reals, ideal: Reals
+) -> tuple[dict[str, Integers], dict[str, Reals]]:
+    """The parameters' codes for one readout, and their real values for another, with the same shifts.
 
+    Each readout has a row for each output: its weights, then its bias.
+    """
+    gains = np.array([gain(row[:-1], row[-1]) for row in rounded])
+    if np.abs(rounded[:, :-1]).max() > 2**GREATEST_GAIN:
+        raise InputError(
+            f"a weight turns its state's full scale into {np.abs(rounded[:, :-1]).max():.3g} times the "
+            f"output's, and the hardware's limit is {2**GREATEST_GAIN}"
+        )
 
-def parameter_values(
-    scales: Reals, mask: Flags, weights: Reals, bias: Reals, gains: Integers
-) -> dict[str, Reals]:
-    """The real values of the parameter nodes, for these weights."""
-    return {
-        WEIGHTS: np.ldexp(weights / scales, -gains[:, None])[mask],
-        BIAS: np.ldexp(bias, -gains),
-        SHIFT: (_CENTRE_GAIN - gains).astype(float),
-    }
+    def values(readout: Reals) -> dict[str, Reals]:
+        scaled = np.ldexp(readout, -gains[:, None])
+        weights = (scaled[:, :-1] / state_scales(program))[mask]
+        return {WEIGHTS: weights, BIAS: scaled[:, -1], SHIFT: (_CENTRE_GAIN - gains).astype(float)}
 
+    def codes(name: str, reals: Reals) -> Integers:
+        span = program.node(name).span
+        return to_codes(reals, program.width[span], program.fraction[span])
 
-def parameter_codes(program: Program, values: dict[str, Reals]) -> dict[str, Integers]:
-    spans = {name: program.node(name).span for name in values}
-    return {
-        name: to_codes(values[name], program.width[span], program.fraction[span])
-        for name, span in spans.items()
-    }
+    return {name: codes(name, reals) for name, reals in values(rounded).items()}, values(ideal)

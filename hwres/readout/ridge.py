@@ -30,6 +30,10 @@ class Readout:
     penalties: Reals
     errors: Reals
 
+    @property
+    def rounded(self) -> Reals:
+        return np.column_stack([self.weights, self.bias])
+
 
 def fit_ridge(
     training: Statistics,

@@ -7,7 +7,7 @@ import numpy as np
 from hwres.engine import Runner
 from hwres.fixed import Program, quantize
 from hwres.fixed.rounding import to_codes
-from hwres.graph.netlist import Flags, Graph, Reals
+from hwres.graph.netlist import Flags, Graph, Integers, Reals
 from hwres.progress import progress
 from hwres.readout.grid import Grid
 from hwres.readout.ridge import Readout, fit_ridge
@@ -17,15 +17,18 @@ from hwres.readout.statistics import Statistics
 _BATCH_WORDS = 1 << 18
 
 
-def accumulate(netlist: Graph | Program, segments: Sequence[Segment]) -> tuple[Statistics, Statistics]:
+def accumulate(
+    netlist: Graph | Program, segments: Sequence[Segment], measured: Sequence[Integers] | None = None
+) -> tuple[Statistics, Statistics]:
     """Statistics of the training rows and of the validation rows.
 
     A program's states count as shares of their formats' full scales, as a readout's weights see them.
+    `measured` states, an array for each segment, stand in for those that the netlist would give.
     """
     states = netlist.states
     totals = dict.fromkeys((TRAIN, VALIDATION), Statistics.empty(len(states), segments[0].targets.shape[1]))
     length = max(_BATCH_WORDS // len(states), 2048)
-    batches = _batches(_rows(netlist, segments, length), length)
+    batches = _batches(_rows(netlist, segments, measured, length), length)
     for batch in progress(batches, "training the readout", sum(map(len, segments)) // length + 1):
         for role in totals:
             chosen = batch.roles == role
@@ -36,9 +39,15 @@ def accumulate(netlist: Graph | Program, segments: Sequence[Segment]) -> tuple[S
     return totals[TRAIN].scaled(scale), totals[VALIDATION].scaled(scale)
 
 
-def train(program: Program, segments: Sequence[Segment], grid: Grid, mask: Flags | None = None) -> Readout:
+def train(
+    program: Program,
+    segments: Sequence[Segment],
+    grid: Grid,
+    mask: Flags | None = None,
+    measured: Sequence[Integers] | None = None,
+) -> Readout:
     """The best readout on the grid, for states as shares of their full scales."""
-    return fit_ridge(*accumulate(program, segments), mask, grid)
+    return fit_ridge(*accumulate(program, segments, measured), mask, grid)
 
 
 def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | None = None) -> float:
@@ -46,14 +55,19 @@ def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | No
     return float(train(quantize(graph, bits), segments, Grid(bits), mask).errors.mean())
 
 
-def _rows(netlist: Graph | Program, segments: Sequence[Segment], length: int) -> Iterator[Segment]:
+def _rows(
+    netlist: Graph | Program, segments: Sequence[Segment], measured: Sequence[Integers] | None, length: int
+) -> Iterator[Segment]:
     """Pieces of at most `length` rows, with the states in the place of the inputs."""
     runner = Runner(netlist)
-    for segment in segments:
+    for index, segment in enumerate(segments):
         state, pooled = runner.start(), np.zeros((1, len(netlist.states)))
         for start in range(0, len(segment), length):
             piece = segment[start : start + length]
-            states = runner.run(as_inputs(netlist, piece.inputs), netlist.states, state).values
+            if measured is None:
+                states = runner.run(as_inputs(netlist, piece.inputs), netlist.states, state).values
+            else:
+                states = measured[index][start : start + len(piece)]
             if segment.pooled:
                 pooled += states.sum(axis=0) / len(segment)
             else:

@@ -1,0 +1,5 @@
+import sys
+
+from hwres.cli import main
+
+sys.exit(main())

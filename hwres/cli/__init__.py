@@ -1,0 +1,119 @@
+"""The command line: a thin layer over the Python API.
+
+A command is a module here with `arguments(parser)` and `main(args) -> Outcome`. Only the one that is
+asked for is imported, and it imports what is heavy inside `main`, so that `--help` answers at once.
+"""
+
+import argparse
+import importlib
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from hwres.errors import CheckError, InputError
+
+COMMANDS = {
+    "demo": "fit, export and co-simulate a model of a laser",
+    "info": "describe a recording or a model",
+    "fit": "fit a model to recordings",
+    "retrain": "train a new readout for the same hardware",
+    "run": "write a model's bit-exact output",
+    "score": "measure a model's error on recordings",
+    "export": "write Verilog or C",
+    "cosim": "check the Verilog against the model, bit for bit",
+    "synth": "synthesise, place and route a core",
+    "build": "make a bitstream for a board",
+    "report": "write one HTML page about a model",
+    "align": "line up an input and a target that were recorded apart",
+    "sweep": "search for the best models at each cost",
+    "physical": "drive, capture, train and characterise physical reservoirs",
+}
+
+
+class Outcome(NamedTuple):
+    """What a command found: `facts` for --json, `text` for people, and whether its checks passed."""
+
+    facts: dict[str, Any]
+    text: str
+    passed: bool = True
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs | {"allow_abbrev": False})
+        # argparse would take the value in `--input-range -1:1` for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 a check failed, 2 bad input or usage."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        args = _parser(words).parse_args(words)
+        outcome = _run(args)
+    except KeyboardInterrupt:
+        print("hwres: interrupted", file=sys.stderr)
+        return 130
+    except (InputError, CheckError, OSError, MemoryError) as error:
+        cause = "there is not enough memory for this job" if isinstance(error, MemoryError) else str(error)
+        print(f"hwres: error: {cause}", file=sys.stderr)
+        if "--json" in words:
+            _print_json({"error": cause, "passed": False})
+        return 1 if isinstance(error, CheckError) else 2
+    if args.json:
+        _print_json(outcome.facts)
+    else:
+        print(outcome.text)
+    return 0 if outcome.passed else 1
+
+
+def _parser(words: list[str]) -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="hwres", description="From a recording of a nonlinear system to a verified FPGA core."
+    )
+    if "--version" in words:
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"hwres {version('hwres')}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            command.add_argument(
+                "--json", action="store_true", help="print one JSON object, and nothing else"
+            )
+            importlib.import_module(f"{__name__}.{name}").arguments(command)
+    return parser
+
+
+def _run(args: argparse.Namespace) -> Outcome:
+    import contextlib
+    import logging
+
+    log, handler = logging.getLogger("hwres"), logging.StreamHandler()
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # standard output is for the result alone
+            outcome: Outcome = importlib.import_module(f"{__name__}.{args.command}").main(args)
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+    return outcome
+
+
+def _print_json(facts: dict[str, Any]) -> None:
+    import json
+
+    # Strict JSON has no NaN or infinity: a round trip turns them into null.
+    plain = json.loads(json.dumps(facts, default=_plain), parse_constant=lambda _: None)
+    print(json.dumps(plain, indent=2))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,25 @@
+"""hwres fit"""
+
+from argparse import ArgumentParser, Namespace
+
+from hwres.cli import Outcome, data_options, options
+from hwres.cli.summaries import trained
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", nargs="+", help="recordings; the state restarts with each")
+    parser.add_argument("-o", "--output", metavar="MODEL", required=True)
+    options.add_settings(parser)
+    data_options.add(parser)
+
+
+def main(args: Namespace) -> Outcome:
+    settings = options.settings(args)
+    options.check_output(args.output, *args.data, *args.target_files or ())
+
+    from hwres.data import load
+    from hwres.model import fit
+
+    model = fit(load(args.data, data_options.options(args)), **settings)
+    model.save(args.output)
+    return trained(model, args.output)

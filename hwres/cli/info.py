@@ -1,0 +1,61 @@
+"""hwres info"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from hwres.cli import Outcome, data_options
+from hwres.cli.summaries import figure, size_facts, size_text, table
+
+if TYPE_CHECKING:
+    from hwres.model import Model
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a recording or a model")
+    data_options.add_reading(parser)
+
+
+def main(args: Namespace) -> Outcome:
+    from hwres.files import is_model
+
+    if is_model(args.file):
+        from hwres.model import load_model
+
+        return _describe(load_model(args.file))
+
+    from hwres.data import describe, read
+
+    return Outcome(*describe(read(args.file, data_options.options(args))))
+
+
+def _describe(model: Model) -> Outcome:
+    from hwres.model.file import FORMAT_VERSION
+
+    inputs = [
+        asdict(port) | {"range": ends.tolist()}
+        for port, ends in zip(model.inputs, model.input_range, strict=True)
+    ]
+    facts = size_facts(model) | {
+        "inputs": inputs,
+        "outputs": [asdict(port) for port in model.outputs],
+        "format_version": FORMAT_VERSION,
+        "certificate": model.certificate.as_dict(),
+        "program_hash": model.program.digest,
+        "settings": asdict(model.settings),
+        "details": model.details,
+    }
+    rows = [("model", size_text(model))]
+    for port, (low, high) in zip(model.inputs, model.input_range, strict=True):
+        rows.append(("input", f"{port.name}: {port.width} bits, clipped outside {low:.6g} to {high:.6g}"))
+    for port in model.outputs:
+        ends = f"{port.offset - port.full_scale:.6g} to {port.offset + port.full_scale:.6g}"
+        rows.append(("output", f"{port.name}: {port.width} bits, {', '.join(model.classes) or ends}"))
+    if score := model.details.get("score"):
+        rows.append(("measured", f"NMSE {figure(score['nmse'])} on {model.details['scored_on']}"))
+    if model.settings.delay:
+        rows.append(("delay", f"the core answers {model.settings.delay} samples late"))
+    rows.append(("program hash", model.program.digest[:16]))
+    return Outcome(facts, "\n".join([table(rows), "", *model.certificate.in_words()]))

@@ -1,0 +1,104 @@
+"""The options of a fit, and the check that no command writes over what it reads."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hwres.errors import InputError
+from hwres.families.settings import FAMILIES, LAWS, POOLINGS, Settings
+
+if TYPE_CHECKING:
+    from hwres.model import Model
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    option = parser.add_argument_group("model").add_argument
+    option("--family", choices=FAMILIES, help="the kind of reservoir (default: grown)")
+    option("--law", choices=LAWS, help="how a random SAS is drawn (default: sparse); implies --family sas")
+    option("--units", metavar="N", type=int, help="the number of states")
+    option("--degree", metavar="N", type=int, help="the polynomial degree (default: chosen on validation)")
+    option("--budget", metavar="N", type=int, help="at most N multiplications and 8N adders per sample")
+    option("--bits", metavar="N", type=int, help="the word length (default: 18)")
+    option(
+        "--margin",
+        metavar="SHARE",
+        type=float,
+        help="narrow signals while the error is this near the float's",
+    )
+    option("--seed", metavar="N", type=int, help="default: 0")
+    option("--loop-delay", metavar="N", type=int, help="at least N samples of delay per rounding in a cycle")
+    option("--input-range", metavar="LO:HI", type=span, help="what the core accepts (default: with headroom)")
+    option("--input-format", metavar="FMT", help="pin the input ports: s16, s14:2.5 or u12:0:3.3")
+    option("--output-format", metavar="FMT", help="pin the output ports")
+    option(
+        "--fixed-readout", action="store_true", help="constant weights, from shifts and adds; no reloading"
+    )
+    option(
+        "--closed-loop", action="store_true", help="with --ahead 1: add a switch that feeds the output back"
+    )
+    option("--pooling", choices=POOLINGS, help="what a classifier of sequences reads (default: mean)")
+    option("--option", dest="options", metavar="NAME=VALUE", type=named_value, action="append",
+           help="one of a family's own options")  # fmt: skip
+    add_split(parser)
+
+
+def add_split(parser: ArgumentParser) -> None:
+    option = parser.add_argument_group("training").add_argument
+    option(
+        "--test",
+        metavar="FRACTION",
+        type=float,
+        help="the tail that is held out for the score (default: 0.2)",
+    )
+    option("--washout", metavar="N", type=int, help="samples ignored at each start (default: up to 100)")
+
+
+def settings(args: Namespace) -> dict[str, Any]:
+    """The keywords of `fit` that were given, checked before any file is read."""
+    values = {field.name: getattr(args, field.name, None) for field in fields(Settings)}
+    given = {name: value for name, value in values.items() if value is not None and value is not False}
+    if "options" in given:
+        given["options"] = dict(given["options"])
+    if "law" in given and given.setdefault("family", "sas") != "sas":
+        raise InputError(f"--law picks how a sas is drawn, and the family is {given['family']}")
+    Settings(**given)
+    return given
+
+
+def span(text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.split(":"))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a range such as -1.5:1.5") from None
+    return low, high
+
+
+def named_value(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    try:
+        return name.replace("-", "_"), json.loads(value)
+    except ValueError:
+        raise ArgumentTypeError(
+            f"{text!r} is not NAME=VALUE with a number, true, false or a [list]"
+        ) from None
+
+
+def adjusted(model: Model, args: Namespace) -> Model:
+    """The model with the washout that a command was given. A delay may only repeat the model's."""
+    if args.delay not in (None, model.settings.delay):
+        raise InputError(f"the model was fitted with --delay {model.settings.delay}, not {args.delay}")
+    washout = getattr(args, "washout", None)
+    return model if washout is None else replace(model, settings=replace(model.settings, washout=washout))
+
+
+def check_output(output: str, *sources: str) -> None:
+    """Refuse, before the work, an output that is a folder or one of the files being read."""
+    target = Path(output)
+    if target.is_dir():
+        raise InputError(f"cannot write {output}: it is a folder")
+    if target.exists() and any(Path(source).exists() and target.samefile(source) for source in sources):
+        raise InputError(f"{output} is also an input, and would be lost: write to another file")

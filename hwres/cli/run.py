@@ -1,0 +1,57 @@
+"""hwres run"""
+
+from argparse import ArgumentParser, Namespace
+
+from hwres.cli import Outcome, data_options, options
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("-o", "--output", metavar="OUT", required=True, help="a .csv or .npy file")
+    parser.add_argument("--float", action="store_true", help="run the float reference")
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--states", action="store_true", help="write the reservoir's states")
+    kind(
+        "--forecast",
+        metavar="N",
+        type=data_options.positive,
+        help="write the N samples that follow, in closed loop",
+    )
+    data_options.add(parser)
+
+
+def main(args: Namespace) -> Outcome:
+    options.check_output(args.output, args.data, args.model, *args.target_files or ())
+
+    import numpy as np
+
+    from hwres.data import check_writable, load, write
+    from hwres.model import load_model
+
+    check_writable(args.output)
+    model = options.adjusted(load_model(args.model), args)
+    recordings = load(args.data, data_options.options(args), model.expected, targets=False).inputs
+    streams = [model.stream(reference=args.float) for _ in recordings]
+    parts = [
+        stream.continue_from(inputs, args.forecast)
+        if args.forecast
+        else stream.whole(inputs, states=args.states)
+        for stream, inputs in zip(streams, recordings, strict=True)
+    ]
+    values = parts[0] if len(parts) == 1 else np.vstack(parts)
+    if args.states:
+        write(args.output, values, [model.program.name_of(wire) for wire in model.program.states])
+    else:
+        write(args.output, values, [port.name for port in model.outputs], model.classes)
+    clipped, saturations = sum(s.clipped_inputs for s in streams), sum(s.saturations for s in streams)
+    facts = {
+        "output": args.output,
+        "samples": len(values),
+        "clipped_inputs": clipped,
+        "saturations": saturations,
+    }
+    return Outcome(
+        facts,
+        f"wrote {len(values):,} rows to {args.output}; {clipped} clipped inputs, {saturations} saturations",
+    )

@@ -1,0 +1,61 @@
+"""Scores and models, as JSON facts and as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hwres.cli import Outcome
+
+if TYPE_CHECKING:
+    from hwres.model import Model
+
+
+def table(rows: Iterable[Sequence[object]]) -> str:
+    """Left-aligned columns."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def figure(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.4g}"
+
+
+def size_facts(model: Model) -> dict[str, Any]:
+    return {"family": model.family, "units": model.units, **model.cost._asdict()}
+
+
+def size_text(model: Model) -> str:
+    multiplications, adders = model.cost
+    work = f"{multiplications} multiplications and {adders} adders per sample"
+    return f"{model.family}, {model.units} units, {work}"
+
+
+def scored(model: Model, score: dict[str, Any], data: str) -> Outcome:
+    from math import log10
+
+    decibels = f" ({10 * log10(score['nmse']):.2f} dB)" if score["nmse"] else ""
+    rows = [
+        ("model", size_text(model)),
+        ("scored on", f"{score['samples']:,} {'sequences' if model.frames else 'samples'} of {data}"),
+        ("NMSE, bit-exact", figure(score["nmse"]) + decibels),
+        ("NMSE, float", figure(score["float_nmse"])),
+        ("RMSE", figure(score["rmse"])),
+        ("clipped inputs", score["clipped_inputs"]),
+        ("saturations", score["saturations"]),
+    ]
+    facts, text = score | size_facts(model) | {"scored_on": data}, table(rows)
+    if model.classes:
+        counts = [(name, *row) for name, row in zip(model.classes, score["confusion"], strict=True)]
+        text = table([*rows, ("accuracy", f"{score['accuracy']:.2%}")])
+        text += "\n\n" + table([("true \\ decided", *model.classes), *counts])
+        facts["classes"] = model.classes
+    return Outcome(facts, text)
+
+
+def trained(model: Model, path: str) -> Outcome:
+    """The outcome of `fit` and `retrain`."""
+    facts, text, _ = scored(model, model.details["score"], model.details["scored_on"])
+    details = {name: value for name, value in model.details.items() if name not in ("score", "scored_on")}
+    return Outcome(facts | {"model": path, "details": details}, f"{text}\nwrote {path}")

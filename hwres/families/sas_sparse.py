@@ -1,0 +1,136 @@
+"""A random SAS made for hardware.
+
+    x[t] = ring * R x[t-1]  +  sum over k of gain * m_k(z[t]) S_k x[t-3]  +  B q(z)
+
+R turns the units round a ring. Each row of S_k picks one unit, with a sign, and m_k is a monomial of
+degree k. With |z| <= 1 the system contracts whenever ring + degree * gain < 1. The gains and B are a few
+signed powers of two, so the only multipliers are those of the products, and since these read three
+samples back they can be pipelined. On the state (x[t], x[t-1], x[t-2], recent inputs) it is a SAS.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations_with_replacement
+from math import frexp, ldexp
+from typing import NamedTuple
+
+import numpy as np
+
+from hwres.errors import InputError
+from hwres.families.problem import Candidate, Problem
+from hwres.families.sizing import units_for
+from hwres.graph import Builder, Graph, Signal, concatenate
+from hwres.progress import progress
+from hwres.readout import trial
+from hwres.readout.segments import abridged
+
+PRODUCT_LAG = 3
+_RUN = 16  # neighbouring units read neighbouring units, which software loads as one vector
+_INPUTS_PER_UNIT = 4
+_WEIGHTS = (-1, -0.5, -0.25, 0.25, 0.5, 1)
+_SEARCH_ROWS, _SEARCH_UNITS = 10_000, 256
+
+
+class Law(NamedTuple):
+    """The products get `share` of the gain that the ring leaves.
+
+    With `recent`, q also has products of the last three inputs, which the products of states miss.
+    """
+
+    ring: float
+    degree: int
+    share: float
+    recent: bool
+
+    @property
+    def gain(self) -> float:
+        """Rounded down to four bits: at most three signed digits."""
+        mantissa, exponent = frexp((1 - self.ring) * self.share / max(self.degree, 1))
+        return ldexp(int(mantissa * 16), exponent - 4)
+
+
+_CHOICES = {
+    "ring": (0.25, 0.5, 0.75, 0.875, 0.9375, 1 - 2**-6),
+    "degree": (1, 2, 3),
+    "share": (1 / 16, 1 / 4, 15 / 16),
+    "recent": (False, True),
+}
+_STARTS = (Law(0.75, 1, 1 / 16, False), Law(0.5, 2, 15 / 16, True))
+
+
+def sparse_graph(inputs: int, units: int, law: Law, rng: np.random.Generator, loop_delay: int = 1) -> Graph:
+    if not (0 <= law.ring < 1 and 0 <= law.share < 1):
+        raise InputError(f"ring and share must be at least 0 and below 1, not {law.ring} and {law.share}")
+    g = Builder()
+    z = g.input("z", inputs)
+    x = g.declare("x", units)
+    unit = np.arange(units)
+    run = unit // (_RUN if units >= 3 * _RUN else 1)
+
+    @cache
+    def monomial(*factors: tuple[int, int]) -> Signal:
+        """The product of z[channel][t - lag], over sorted (lag, channel) pairs."""
+        (lag, channel), *rest = factors
+        if lag:
+            return monomial(*((other - lag, c) for other, c in factors)).delayed(lag)
+        return g.sum("monomial", z[channel] * monomial(*rest)) if rest else z[channel]
+
+    @cache
+    def modulation(*factors: tuple[int, int]) -> Signal:
+        return g.sum("modulation", law.gain * monomial(*factors))
+
+    def draw_monomials(degree: int, stream: np.random.Generator) -> list[tuple[tuple[int, int], ...]]:
+        channels = np.sort(stream.integers(inputs, size=(run[-1] + 1, degree))).tolist()
+        return [tuple((0, channel) for channel in row) for row in channels]
+
+    linear, recent, *by_degree = rng.spawn(2 + law.degree)
+    total = law.ring * x.delayed(loop_delay)[unit - 1]
+    first = linear.integers(inputs, size=run[-1] + 1)[run] * (inputs > _INPUTS_PER_UNIT)
+    for channel in range(min(inputs, _INPUTS_PER_UNIT)):
+        # A ring that skips samples gets the ones between from its drive.
+        total += linear.choice(_WEIGHTS, units) * z[(first + channel) % inputs].delayed(
+            linear.integers(loop_delay, size=units)
+        )
+    for degree, stream in enumerate(by_degree, 1):
+        length = np.bincount(run)
+        sources = stream.permutation(len(length)) * length[0] + stream.integers(length[0], size=len(length))
+        sources = np.minimum(sources, units - length)[run] + unit % length[0]
+        chosen = draw_monomials(degree, stream)
+        gains = stream.choice([-1, 1], units) * concatenate(modulation(*m) for m in chosen)[run]
+        total += gains * x.delayed(max(PRODUCT_LAG, loop_delay))[sources]
+        if degree > 1 and not law.recent:
+            total += stream.choice(_WEIGHTS, units) * concatenate(monomial(*m) for m in chosen)[run]
+    for degree in range(2, min(law.degree + 1, 3) + 1) if law.recent else ():
+        lags = [pair for pair in combinations_with_replacement(range(PRODUCT_LAG), degree) if pair[0] == 0]
+        chosen = [
+            tuple(sorted(zip(lags[index % len(lags)], (c for _, c in factors), strict=True)))
+            for index, factors in enumerate(draw_monomials(degree, recent))
+        ]
+        total += recent.choice(_WEIGHTS, units) * concatenate(monomial(*m) for m in chosen)[run]
+    return g.build(states=g.define(x, total))
+
+
+def propose(problem: Problem) -> Iterator[Candidate]:
+    """Search the law one coordinate at a time, on part of the data. What the user fixes stays fixed."""
+    settings = problem.settings
+    given = settings.family_options(ring=None, share=None, recent=None) | {"degree": settings.degree}
+    fixed = {name: value for name, value in given.items() if value is not None}
+    segments = abridged(problem.segments, _SEARCH_ROWS)
+
+    def graph(law: Law, most_units: int | None = None) -> Graph:
+        def build(units: int) -> Graph:
+            return sparse_graph(problem.input_count, units, law, problem.rng(0), settings.loop_delay)
+
+        units = units_for(problem, build, 100)
+        return build(min(units, most_units or units))
+
+    @cache
+    def error(law: Law) -> float:
+        return trial(graph(law, _SEARCH_UNITS), segments, settings.bits)
+
+    ends = [start._replace(**fixed) for start in _STARTS]
+    free = [name for name in _CHOICES if name not in fixed]
+    for name in progress(free + free[:1], "choosing gains"):
+        ends = [min((law._replace(**{name: value}) for value in _CHOICES[name]), key=error) for law in ends]
+    best = min(ends, key=error) if free else ends[0]
+    yield Candidate(graph(best), details=best._asdict() | {"gain": best.gain})

@@ -1,0 +1,10 @@
+"""Fitting, running, scoring and storing models."""
+
+from hwres.model.assembly import from_graph
+from hwres.model.file import load_model
+from hwres.model.fitting import fit, retrain
+from hwres.model.model import Model
+from hwres.model.scoring import Score
+from hwres.model.stream import Stream
+
+__all__ = ["Model", "Score", "Stream", "fit", "from_graph", "load_model", "retrain"]

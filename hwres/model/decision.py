@@ -1,0 +1,75 @@
+"""Classification: what the readout is trained to give for each class, and the decision made from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hwres.fixed import Port
+from hwres.graph import EXACT, Builder, Expression, Signal, constant
+from hwres.graph.netlist import Reals
+
+_LEVEL = 0.25  # leaves a score room to overshoot
+SCORE_HEADROOM_BITS = 8  # a frame's mean score is small, but its single samples' need not be
+MAX_FRAME = 1 << 20  # samples over which scores of full scale can be summed
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """`codes[c]` is the readout's target for class c, and the nearest code decides.
+
+    Either each class has an output of its own, or one output has a level for each class. Levels suit
+    symbols that lie on a line, and need only one row of weights.
+    """
+
+    codes: Reals
+
+    @property
+    def port(self) -> Port:
+        return Port("class", max((len(self.codes) - 1).bit_length() + 1, 2), 1.0)
+
+    def __call__(self, labels: Reals) -> Reals:
+        return np.asarray(self.codes[labels[:, 0].astype(int)])
+
+    def add_to(self, g: Builder, readout: Signal, bits: int, summed: bool) -> Signal:
+        """The index of the class with the highest score; with `summed`, the highest sum since the start."""
+        count = len(self.codes)
+        scores: Expression = readout
+        if self.codes.shape[1] == 1:
+            # Each level's score passes that of the level below at their midpoint.
+            levels = np.sort(self.codes[:, 0])
+            rank = np.searchsorted(levels, self.codes[:, 0])
+            midpoints = np.round(np.ldexp(levels[1:] + levels[:-1], bits - 2)) / 2 ** (bits - 1)
+            scores = rank * readout - np.append(0, np.cumsum(midpoints))[rank]
+        best = g.sum("score", scores, bits=EXACT)
+        if summed:
+            reach = (MAX_FRAME * 2 * count).bit_length()
+            total = g.declare("total_score", count, peak=2**reach, bits=bits + reach)
+            best = g.define(total, total.delayed(1) + best)
+        index: Expression = constant(np.arange(count) + 1)
+        while best.size > 1:
+            # A knockout, in which an odd one out meets itself and a tie goes to the earlier class.
+            first, second = (
+                np.arange(0, best.size, 2),
+                np.minimum(np.arange(1, best.size + 1, 2), best.size - 1),
+            )
+            lead = g.sum("lead", best[first] - best[second], bits=EXACT)
+            index = g.select("leader", lead, index[second], index[first], bits=EXACT)
+            if lead.size == 1:
+                break
+            best = g.select("best_score", lead, best[second], best[first], bits=EXACT)
+        width = self.port.width
+        return g.sum("decision", index - 1, peak=2 ** (width - 1), bits=width)
+
+
+def codings(classes: tuple[str, ...]) -> list[Coding]:
+    """The codings that are worth trying."""
+    if len(classes) == 2:
+        return [Coding(np.array([[-_LEVEL], [_LEVEL]]))]
+    one_each = Coding(_LEVEL * np.eye(len(classes)))
+    try:
+        values = np.array(classes, float)
+    except ValueError:
+        return [one_each]
+    if not np.isfinite(values).all() or len(np.unique(values)) < len(values):
+        return [one_each]
+    return [Coding(_LEVEL * (2 * (values - values.min()) / np.ptp(values) - 1)[:, None]), one_each]

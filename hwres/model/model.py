@@ -1,0 +1,194 @@
+"""A trained model: the float graph, the integer program, and the ports that connect them to data."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwres.data import Dataset, Expected
+from hwres.engine import Runner
+from hwres.errors import InputError
+from hwres.families.settings import Settings
+from hwres.files import PathName
+from hwres.fixed import Certificate, Cost, Port, Program, certify, cost
+from hwres.fixed.cost import FIXED_READOUT
+from hwres.graph.netlist import Flags, Graph, Integers, Reals
+from hwres.model import scaling, scoring
+from hwres.model.arrays import Data, as_dataset, has_complex, is_batch, labelled
+from hwres.model.decision import Coding
+from hwres.model.stream import Stream
+from hwres.progress import log
+from hwres.readout import layer
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Immutable: each run starts from the zero state, and retraining gives a new model.
+
+    `input_range` has each channel's (low, high), outside which it is clipped. `expected` is what the
+    data looked like. `mask[output, state]` says which readout weights exist. A classifier has a `coding`,
+    and its one output is an index into `classes`. `details` holds what the fit chose and measured.
+    """
+
+    graph: Graph
+    program: Program
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    input_range: Reals
+    expected: Expected
+    settings: Settings
+    mask: Flags
+    coding: Coding | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def family(self) -> str:
+        return self.settings.family
+
+    @property
+    def units(self) -> int:
+        """The number of states that the readout can read."""
+        return len(self.program.states)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.expected.classes
+
+    @property
+    def frames(self) -> bool:
+        """Whether it classifies sequences, so that its state must be cleared between them."""
+        return self.expected.frames
+
+    @property
+    def readout_wires(self) -> Integers:
+        return self.program.node(FIXED_READOUT if self.settings.fixed_readout else layer.OUTPUT).wires
+
+    @cached_property
+    def cost(self) -> Cost:
+        return cost(self.program)
+
+    @cached_property
+    def certificate(self) -> Certificate:
+        return certify(self.graph, self.program)
+
+    @cached_property
+    def runner(self) -> Runner:
+        return Runner(self.program)
+
+    @cached_property
+    def float_runner(self) -> Runner:
+        return Runner(self.graph)
+
+    def run(self, inputs: ArrayLike, *, reference: bool = False) -> Any:
+        """The outputs, in the targets' units, time by channel: row t answers sample t.
+
+        Several recordings give a list, or an array if they came as one. Complex inputs to a complex model
+        give complex outputs. `reference` runs the float graph. Clipping and saturation are logged.
+        """
+        return self._each(inputs, states=False, reference=reference)
+
+    def states(self, inputs: ArrayLike, *, reference: bool = False) -> Any:
+        """The reservoir's states, time by unit, in the same rows as `run`."""
+        return self._each(inputs, states=True, reference=reference)
+
+    def classify(self, inputs: ArrayLike) -> np.ndarray:
+        """The class of each row of a recording or, for a model of frames, of each sequence."""
+        if not self.classes:
+            raise InputError("this model is not a classifier")
+        if self.frames:
+            indices = [
+                outputs[-1, 0] for outputs in self.run(inputs if is_batch(inputs) else [np.asarray(inputs)])
+            ]
+        else:
+            indices = np.vstack(self.run(inputs)).ravel().tolist()
+        return np.array(self.classes)[np.array(indices, int)]
+
+    def forecast(self, inputs: ArrayLike, steps: int) -> Reals:
+        """The `steps` samples that follow `inputs`, each predicted from the predictions before it."""
+        return self.stream().continue_from(inputs, steps)
+
+    def stream(self, *, reference: bool = False) -> Stream:
+        """A run to feed piece by piece."""
+        return Stream(self, reference)
+
+    def score(self, inputs: Data, targets: ArrayLike | None = None) -> scoring.Score:
+        """Errors on these data, after the washout. A classifier takes labels as its targets."""
+        return scoring.score(self, self.dataset(inputs, targets))
+
+    def dataset(self, inputs: Data, targets: ArrayLike | None = None) -> Dataset:
+        if self.classes and not isinstance(inputs, Dataset):
+            return labelled(inputs, targets, self.classes)
+        return as_dataset(inputs, targets)
+
+    def check_channels(self, dataset: Dataset) -> None:
+        found = dataset.inputs[0].shape[1], dataset.targets[0].shape[1]
+        if found != (self.expected.inputs, self.expected.targets):
+            raise InputError(
+                f"the model has {self.expected.inputs} inputs and {self.expected.targets} targets, but the "
+                f"data have shapes {dataset.inputs[0].shape} and {dataset.targets[0].shape}"
+            )
+
+    def encode(self, inputs: ArrayLike) -> Integers:
+        """One recording as the codes of the input ports."""
+        return scaling.encode(self.inputs, self.stream().checked(inputs))
+
+    def decode(self, codes: Integers) -> Reals:
+        """Codes of the output ports, time by channel, in the targets' units."""
+        return np.column_stack(
+            [port.decode(column) for port, column in zip(self.outputs, codes.T, strict=True)]
+        )
+
+    def with_readout(self, weights: ArrayLike, bias: ArrayLike) -> "Model":
+        """The same hardware and ports, computing `weights @ states + bias` as nearly as its formats allow."""
+        scales = np.array([port.full_scale for port in self.outputs]) if self.coding is None else 1.0
+        offsets = np.array([port.offset for port in self.outputs]) if self.coding is None else 0.0
+        given = np.column_stack([np.atleast_2d(weights), np.atleast_1d(bias)]).astype(float)
+        if (
+            given[:, :-1].shape != self.mask.shape
+            or not np.isfinite(given).all()
+            or given[:, :-1][~self.mask].any()
+        ):
+            raise InputError(
+                f"the readout needs finite weights of shape {self.mask.shape}, zero outside its mask"
+            )
+        given[:, -1] -= offsets
+        shares = given * np.append(layer.state_scales(self.program), 1) / np.reshape(scales, (-1, 1))
+        return self.with_shares(shares, shares)
+
+    def with_shares(self, rounded: Reals, ideal: Reals) -> "Model":
+        """As `with_readout`, in shares of full scale and with the bias as a last column.
+
+        The program gets `rounded`, and the float graph `ideal`.
+        """
+        if self.settings.fixed_readout:
+            raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
+        codes, values = layer.parameters(self.program, self.mask, rounded, ideal)
+        graph = replace(self.graph, parameters={**self.graph.parameters, **values})
+        return replace(self, graph=graph, program=self.program.with_parameters(codes))
+
+    def save(self, path: PathName) -> None:
+        from hwres.model.file import save
+
+        save(self, path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not isinstance(value, Runner)}
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.family}, {self.units} units, {self.cost.multiplications} multiplications>"
+
+    def _each(self, inputs: Any, states: bool, reference: bool) -> Any:
+        results, clipped, saturations = [], 0, 0
+        paired = self.expected.complex and has_complex(inputs) and not (states or self.classes)
+        for part in inputs if is_batch(inputs) else [inputs]:
+            stream = self.stream(reference=reference)
+            values = stream.whole(part, states=states)
+            results.append(values.view(complex) if paired else values)
+            clipped, saturations = clipped + stream.clipped_inputs, saturations + stream.saturations
+        if clipped or saturations:
+            log.warning("%d input values were clipped, and signals saturated %d times", clipped, saturations)
+        if not is_batch(inputs):
+            return results[0]
+        return np.array(results) if isinstance(inputs, np.ndarray) else results

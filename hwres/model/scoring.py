@@ -1,0 +1,109 @@
+"""Errors, measured on given data."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hwres.data import Dataset
+from hwres.errors import InputError
+from hwres.graph.netlist import Reals
+from hwres.model.stream import Stream
+from hwres.readout import Statistics
+
+if TYPE_CHECKING:
+    from hwres.model.model import Model
+
+
+@dataclass(frozen=True)
+class Score:
+    """Of the bit-exact model, but for `float_nmse`, over `samples` rows (or frames).
+
+    NMSE is the mean squared error over the target's variance, both summed over channels; None if the
+    target is constant. For a classifier it is that of the class scores, and `confusion[true][decided]`
+    counts decisions. Clipped inputs and saturations are counted over the whole run.
+    """
+
+    nmse: float | None
+    rmse: float
+    float_nmse: float | None
+    samples: int
+    clipped_inputs: int
+    saturations: int
+    accuracy: float | None = None
+    confusion: list[list[int]] | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        facts = asdict(self)
+        return (
+            facts
+            if self.confusion
+            else {k: v for k, v in facts.items() if k not in ("accuracy", "confusion")}
+        )
+
+
+def score(model: "Model", dataset: Dataset, starts: Sequence[int] | None = None) -> Score:
+    """Run each recording whole, and score it from its start, or from the washout if that is later."""
+    model.check_channels(dataset)
+    washout = 0 if model.frames else model.settings.washout or 0
+    starts = [max(start, washout) for start in starts or [0] * len(dataset.inputs)]
+    parts = [
+        part for part in zip(dataset.inputs, dataset.targets, starts, strict=True) if part[2] < len(part[0])
+    ]
+    if not parts:
+        raise InputError(f"too few rows: none is left to score after the washout of {washout}")
+    exact, reference = _Tally(model, reference=False), _Tally(model, reference=True)
+    for part in parts:
+        exact.add(*part)
+        reference.add(*part)
+    count, spread = exact.targets.count, np.trace(exact.targets.scatter)
+    varies = spread > 1e-28 * count * np.sum(exact.targets.mean**2)
+    confusion = exact.confusion if model.coding else None
+    return Score(
+        nmse=float(exact.squares / spread) if varies else None,
+        rmse=float(np.sqrt(exact.squares / count / len(exact.targets.mean))),
+        float_nmse=float(reference.squares / spread) if varies and np.isfinite(reference.squares) else None,
+        samples=count,
+        clipped_inputs=exact.clipped_inputs,
+        saturations=exact.saturations,
+        accuracy=None if confusion is None else float(np.trace(confusion) / count),
+        confusion=None if confusion is None else confusion.tolist(),
+    )
+
+
+class _Tally:
+    def __init__(self, model: "Model", reference: bool) -> None:
+        self.model, self.reference = model, reference
+        self.squares, self.clipped_inputs, self.saturations = 0.0, 0, 0
+        self.targets = Statistics.empty(0, len(model.mask))
+        self.confusion = np.zeros((len(model.classes),) * 2, np.int64)
+
+    def add(self, inputs: Reals, targets: Reals, start: int) -> None:
+        model, stream = self.model, Stream(self.model, self.reference)
+        wires = (
+            np.append(model.readout_wires, model.program.outputs) if model.coding else model.program.outputs
+        )
+        if model.frames:
+            values = stream.watch(inputs, wires)
+            pooled = values.mean(axis=0) if model.settings.pooling == "mean" else values[-1]
+            self._add_decisions(np.append(pooled[:-1], values[-1, -1])[None], targets[-1:])
+        else:
+            for rows, values in stream.aligned(inputs, wires):
+                late = slice(max(start - rows.start, 0), None)
+                if model.coding:
+                    self._add_decisions(values[late], targets[rows][late])
+                else:
+                    self._add_errors(stream.decode(values[late]), targets[rows][late])
+        self.clipped_inputs += stream.clipped_inputs
+        self.saturations += stream.saturations
+
+    def _add_decisions(self, values: Reals, labels: Reals) -> None:
+        assert self.model.coding
+        np.add.at(self.confusion, (labels[:, 0].astype(int), values[:, -1].astype(int)), 1)
+        self._add_errors(values[:, :-1], self.model.coding(labels))
+
+    def _add_errors(self, predicted: Reals, targets: Reals) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):  # the float reference does not saturate
+            self.squares += float(np.sum((predicted - targets) ** 2))
+        self.targets += Statistics.of(targets[:, :0], targets)

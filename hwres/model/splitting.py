@@ -1,0 +1,77 @@
+"""Which rows train, which validate, and which are held out for the score."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from hwres.data import Dataset
+from hwres.errors import InputError
+from hwres.families.settings import Settings
+from hwres.graph.netlist import Flags, Reals
+from hwres.readout import IGNORED, TRAIN, VALIDATION, Segment
+
+VALIDATION_SHARE = 0.2
+LEAST_ROWS = 10
+
+
+def hold_out(dataset: Dataset, share: float) -> tuple[Dataset, list[int]]:
+    """The data that a fit may see, and the row of each recording from which it may not.
+
+    The tail of each recording is held out; of frames, the last ones of each class.
+    """
+    lengths = np.array([len(u) for u in dataset.inputs])
+    kept = lengths * ~_last_frames(dataset, share) if dataset.frames else lengths - np.round(share * lengths)
+    starts: list[int] = kept.astype(int).tolist()
+    inputs, targets = (
+        tuple(array[:start] for array, start in zip(arrays, starts, strict=True) if start)
+        for arrays in (dataset.inputs, dataset.targets)
+    )
+    if sum(starts) < LEAST_ROWS:
+        raise InputError(
+            f"too few rows: {sum(starts)} are left to train on, and at least {LEAST_ROWS} are needed"
+        )
+    return replace(dataset, inputs=inputs, targets=targets), starts
+
+
+def default_washout(dataset: Dataset) -> int:
+    return 0 if dataset.frames else min(100, int(np.median([len(u) for u in dataset.inputs])) // 10)
+
+
+def segments_of(
+    dataset: Dataset, settings: Settings, inputs: Callable[[Reals], Reals], targets: Callable[[Reals], Reals]
+) -> tuple[Segment, ...]:
+    """Convert, delay and give roles to training data."""
+    validates = _last_frames(dataset, VALIDATION_SHARE) if dataset.frames else None
+    skipped = (settings.washout or 0) + settings.delay
+    segments = []
+    for index, (u, y) in enumerate(zip(dataset.inputs, dataset.targets, strict=True)):
+        roles = np.full(len(u), TRAIN, np.int8)
+        pooled = dataset.frames and settings.pooling == "mean"
+        if validates is None:
+            roles[len(u) - round(VALIDATION_SHARE * max(len(u) - skipped, 0)) :] = VALIDATION
+            roles[:skipped] = IGNORED
+        else:
+            roles[:] = VALIDATION if validates[index] else TRAIN
+            roles[: 0 if pooled else -1] = IGNORED
+        wanted = targets(y)
+        late = np.roll(wanted, settings.delay, axis=0) if settings.delay else wanted
+        segments.append(Segment(inputs(u), late, roles, pooled))
+    counts = [sum(np.count_nonzero(s.roles == role) for s in segments) for role in (TRAIN, VALIDATION)]
+    if dataset.frames and not all(counts):
+        raise InputError("too few sequences: a class needs at least three to train and validate on")
+    if not dataset.frames and (sum(counts) < LEAST_ROWS or not all(counts)):
+        raise InputError(
+            f"too few rows: of {sum(map(len, segments))} for training, a washout of {settings.washout} and a "
+            f"delay of {settings.delay} leave {sum(counts)}, and at least {LEAST_ROWS} are needed"
+        )
+    return tuple(segments)
+
+
+def _last_frames(dataset: Dataset, share: float) -> Flags:
+    labels = np.array([y[-1, 0] for y in dataset.targets])
+    chosen = np.zeros(len(labels), bool)
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        chosen[members[max(len(members) - round(share * len(members)), 1) :]] = True
+    return chosen
