@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from hwres.data import Options
 
 
-def add(parser: ArgumentParser) -> None:
-    """Add all the data options."""
+def add(parser: ArgumentParser, for_model: bool = True) -> None:
+    """Add the data options. Those for a delay and for classification only make sense for a model."""
     option = parser.add_argument_group("data").add_argument
     option("--input", metavar="COLS", help="input channels: names, or numbers from 1, separated by commas")
     option("--target", metavar="COLS", help="target channels")
@@ -24,8 +24,12 @@ def add(parser: ArgumentParser) -> None:
     )
     option("--ahead", metavar="N", type=positive, help="the target is the input, N samples ahead")
     option("--rows", metavar="A:B", type=rows, help="only these samples, as a Python slice")
-    option("--label", metavar="COL", help="classification: the class of each row")
-    option("--sequence", metavar="COL", help="a change in this column starts a new frame")
+    if for_model:
+        option(
+            "--delay", metavar="N", type=int, help="the core answers N samples late, so it may look N ahead"
+        )
+        option("--label", metavar="COL", help="classification: the class of each row")
+        option("--sequence", metavar="COL", help="a change in this column starts a new frame")
     option("--complex", action="store_true", help="consecutive channels are I/Q pairs")
     option("--ignore-time", action="store_true", help="take the rows as evenly spaced, whatever their times")
     add_reading(parser)
@@ -54,6 +58,15 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
+
+
+def positive_real(text: str) -> float:
+    try:
+        if 0 < float(text) < float("inf"):
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a positive number")
 
 
 def rows(text: str) -> slice:

@@ -36,7 +36,9 @@ class Alignment:
     correlation: float
 
 
-def align(inputs: Array, targets: Array, *, ratio: float = 1.0, lag: int = 0, clock: bool = True) -> Alignment:
+def align(
+    inputs: Array, targets: Array, *, ratio: float = 1.0, lag: int = 0, clock: bool = True
+) -> Alignment:
     """Move the targets onto the inputs' samples, judged by the first channel of each.
 
     `ratio` is the targets' sample rate over the inputs'. Complex signals also lose their gain and
@@ -85,7 +87,9 @@ def _first_match(x: Array, y: Array, length: int, is_iq: bool) -> tuple[int, int
         heights = np.abs(match(y, x[anchor : anchor + length]))
         # A periodic signal matches many times: take the least delay that is about as good as the best.
         padded = np.pad(heights, 1)
-        peaks = np.flatnonzero((heights >= 0.98 * heights.max()) & (heights >= np.maximum(padded[:-2], padded[2:])))
+        peaks = np.flatnonzero(
+            (heights >= 0.98 * heights.max()) & (heights >= np.maximum(padded[:-2], padded[2:]))
+        )
         found = int(peaks[np.argmin(np.abs(peaks - anchor))])
         if heights[found] > min(0.8, 9 * np.median(heights)):
             tried.append((heights[found], anchor, found - anchor))
@@ -101,14 +105,15 @@ def _track(x: Array, y: Array, length: int, anchor: int, shift: int, clock: bool
     distances = np.unique(np.round(np.geomspace(1, len(x) / length, 24)).astype(int)) * length
     anchors = [anchor, *(anchor + side * int(far) for far in distances for side in (1, -1))]
     delay, drift = float(shift), 0.0
-    for _ in range(2):  # The second pass sees each block without the drift within it.
+    for searching in (True, False):  # The second pass sees each block without the drift within it.
         points: list[tuple[float, float, float]] = []
         line = delay, drift
         for at in anchors:
             point = _local_delay(x, y, at, length, *line)
             if point and (not points or point[2] > 0.5 * points[0][2]):
                 points.append(point)
-                line = _line(points, clock) if len(points) > 2 else (point[1] - drift * point[0], drift)
+                if searching:
+                    line = _line(points, clock)
         if not points:
             break
         delay, drift = _line(points, clock)
@@ -134,7 +139,7 @@ def _local_delay(
         return None
     taper = np.hanning(length)
     block = x[at : at + length] - np.average(x[at : at + length], weights=taper)
-    near = resample(y, start - margin, 1 + drift, length + 2 * margin)
+    near = resample(y, start - margin * (1 + drift), 1 + drift, length + 2 * margin)
     near = near - near.mean()
     # Dividing by the power under the taper keeps a swelling signal from pulling the peak.
     sums, power, mean = (
@@ -144,8 +149,8 @@ def _local_delay(
     energy = (power - np.abs(mean) ** 2 / taper.sum()) * np.sum(np.abs(block) ** 2 * taper)
     heights = np.abs(sums) / np.sqrt(np.maximum(energy, 1e-300))
     best = int(np.argmax(heights))
-    middle = at + (length - 1) / 2
-    return middle, delay + drift * middle + summit(heights, best) / _FINE - _SEARCH, float(heights[best])
+    middle, beyond = at + (length - 1) / 2, summit(heights, best) / _FINE - _SEARCH
+    return middle, delay + drift * middle + beyond * (1 + drift), float(heights[best])
 
 
 def _frequency(x: Array, y: Array) -> float:
@@ -157,7 +162,9 @@ def _frequency(x: Array, y: Array) -> float:
     for _ in range(4):  # Newton's method on the height of the spectral line.
         turned = beat * np.exp(-2j * np.pi * frequency * time)
         total, slope, curve = turned.sum(), turned @ time, turned @ time**2
-        frequency += (slope * total.conj()).imag / (2 * np.pi * ((curve * total.conj()).real - abs(slope) ** 2))
+        frequency += (slope * total.conj()).imag / (
+            2 * np.pi * ((curve * total.conj()).real - abs(slope) ** 2)
+        )
     return float(frequency)
 
 
@@ -169,4 +176,6 @@ def _moved(targets: Array, start: float, step: float, rows: int) -> tuple[int, A
     count = min(math.floor((len(targets) - 1 - margin - start) / step) + 1, rows) - first
     if whole:
         return first, targets[first + round(start) :][:count]
-    return first, np.column_stack([resample(column, start + step * first, step, count) for column in targets.T])
+    return first, np.column_stack(
+        [resample(column, start + step * first, step, count) for column in targets.T]
+    )

@@ -127,7 +127,7 @@ def _is_heading(row: Row, layout: Layout) -> bool:
 
 def _is_units(row: Row, layout: Layout) -> bool:
     block = [text for column in layout.numeric if (text := cell(row, column))]
-    return 2 * sum(map(cells.is_unit, block)) > len(block)
+    return 2 * sum(map(cells.is_unit, block)) > len(block) and not all(map(cells.is_missing, block))
 
 
 def _is_distinct(row: Row, layout: Layout) -> bool:

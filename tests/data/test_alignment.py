@@ -1,0 +1,104 @@
+"""Alignment, against sums of sines that can be evaluated at any instant."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+
+from hwres.cli import main
+from hwres.data import Dataset, load, write
+from hwres.data.alignment import align
+from hwres.data.causality import lead_warning, target_lead
+from hwres.errors import InputError
+
+RNG = np.random.default_rng(4)
+FREQUENCIES, PHASES = RNG.uniform(-0.2, 0.2, 80), RNG.uniform(0, 1, 80)
+NOISE = RNG.normal(size=(6000, 1))
+
+
+def wave(time):
+    return np.exp(2j * np.pi * (np.outer(time, FREQUENCIES) + PHASES)).sum(axis=1) / 9
+
+
+def error(result):
+    return np.sqrt(np.mean(np.abs(result.targets - result.inputs) ** 2))
+
+
+@pytest.mark.parametrize(
+    ("delay", "ratio", "ppm"), [(37.3, 1, 0), (-412.75, 1, 0), (5.5, 2.5, 0), (80.2, 0.75, 0), (3, 1, 150)]
+)
+def test_delay_rate_and_clock_offset(delay, ratio, ppm):
+    time = (np.arange(int(30_000 * ratio)) / ratio - delay) / (1 + ppm * 1e-6)
+    result = align(wave(np.arange(30_000)).real, wave(time).real, ratio=ratio)
+    assert result.delay == pytest.approx(delay, abs=0.002)
+    assert result.clock_ppm == pytest.approx(ppm, abs=0.1)
+    assert error(result) < 1e-3 and len(result.inputs) > 29_400
+
+
+def test_a_whole_delay_moves_samples_untouched():
+    result = align(NOISE[:-9], -NOISE[9:], lag=2)
+    assert (result.delay, result.first_row, round(result.correlation)) == (-9, 11, -1)
+    assert np.array_equal(result.targets[2:], -result.inputs[:-2])
+
+
+def test_gain_and_frequency_offset_through_noise_and_compression():
+    clean = wave(np.arange(20_000) - 21.4)
+    turned = 0.3j * clean * (1 - 0.01 * np.abs(clean) ** 2) * np.exp(2j * np.pi * 0.0123 * np.arange(20_000))
+    result = align(wave(np.arange(20_000)), turned + 1e-3 * RNG.normal(size=20_000))
+    assert result.delay == pytest.approx(21.4, abs=0.005)
+    assert result.frequency == pytest.approx(0.0123, abs=1e-7)
+    assert abs(result.gain) == pytest.approx(0.3 * 0.98, rel=0.01)
+    assert error(result) < 0.03
+
+
+def test_a_periodic_signal_gets_its_least_delay():
+    periodic = np.tile(NOISE[:500], (20, 1))
+    assert align(periodic, np.roll(periodic, 30)).delay == 30
+
+
+@pytest.mark.parametrize("target", [NOISE[3000:], np.zeros(3000)])
+def test_unrelated_signals_are_refused(target):
+    with pytest.raises(InputError, match="not found"):
+        align(NOISE[:3000], target)
+
+
+@pytest.mark.parametrize("system", [np.tanh, np.square, lambda x: lfilter([1], [1, -0.8], x, axis=0)])
+@pytest.mark.parametrize("lead", [1, 12, 700])
+def test_a_leading_target_is_noticed(system, lead):
+    dataset = Dataset((NOISE[:-lead],), (system(NOISE)[lead:],))
+    assert f"--delay {lead}" in lead_warning(dataset)
+    assert lead_warning(dataset, delay=lead) is None
+
+
+def test_causal_periodic_and_unrelated_targets_raise_no_alarm():
+    sine = np.sin(np.arange(6000) / 9)[:, None]
+    resonant = lfilter([0, 1], [1, -1.8, 0.97], NOISE, axis=0)
+    for x, y in ((NOISE, resonant), (sine[:-5], sine[5:]), (NOISE[:3000], NOISE[3000:]), (NOISE, 0 * NOISE)):
+        assert target_lead(x, y) == 0
+
+
+def test_the_command_writes_a_file_that_loads(tmp_path, capsys):
+    sent, received = wave(np.arange(4000)), 2j * wave(np.arange(9000) / 2 - 11.25)
+    for name, signal in (("tx.csv", sent), ("rx.csv", received)):
+        write(tmp_path / name, signal.view(float).reshape(-1, 2), ["I", "Q"])
+    tx, rx, out = (str(tmp_path / name) for name in ("tx.csv", "rx.csv", "both.csv"))
+    arguments = ["align", tx, rx, "--complex", "--input-rate", "1e6", "--target-rate", "2e6", "--json"]
+    assert main([*arguments, "-o", out]) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert [facts[key] for key in ("delay", "gain", "phase_degrees")] == pytest.approx(
+        [11.25, 2, 90], abs=0.02
+    )
+    both = load(out, targets=False)
+    assert np.allclose(both.inputs[0][:, :2], both.inputs[0][:, 2:], atol=2e-3)
+    assert both.sample_interval == 1e-6
+    assert main([*arguments, "-o", rx]) == 2
+
+
+@pytest.mark.measured
+@pytest.mark.parametrize("name", ["silverbox/SNLS80mV.csv", "wiener_hammerstein/WienerHammerBenchmark.csv"])
+def test_measured_circuits_lead_only_when_shifted(measured, name):
+    dataset = load(measured / name)
+    assert lead_warning(dataset) is None
+    assert target_lead(dataset.inputs[0][:-100], dataset.targets[0][100:]) > 50
