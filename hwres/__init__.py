@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from hwres.data import Dataset, Options, load, read, santafe_laser
     from hwres.errors import CheckError, InputError
     from hwres.families.settings import Settings
-    from hwres.model import Model, fit, load_model, retrain
+    from hwres.model import Model, fit, load_model, retrain, score_through
 
 __all__ = [
     "CheckError",
@@ -25,13 +25,14 @@ __all__ = [
     "read",
     "retrain",
     "santafe_laser",
+    "score_through",
 ]
 
 _HOMES = {
     "data": ("Dataset", "Options", "load", "read", "santafe_laser"),
     "errors": ("CheckError", "InputError"),
     "families.settings": ("Settings",),
-    "model": ("Model", "fit", "load_model", "retrain"),
+    "model": ("Model", "fit", "load_model", "retrain", "score_through"),
 }
 
 

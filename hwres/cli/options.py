@@ -40,6 +40,9 @@ def add_settings(parser: ArgumentParser) -> None:
     option(
         "--closed-loop", action="store_true", help="with --ahead 1: add a switch that feeds the output back"
     )
+    option("--inverse", action="store_true", help="fit the device's inverse: a predistorter, or an equaliser")
+    option("--gain", metavar="G", type=float, help="of inverse and device together; 1 for an equaliser")
+    option("--peak", metavar="P", type=float, help="the inverse's output limit (default: the largest input)")
     option("--pooling", choices=POOLINGS, help="what a classifier of sequences reads (default: mean)")
     option("--option", dest="options", metavar="NAME=VALUE", type=named_value, action="append",
            help="one of a family's own options")  # fmt: skip

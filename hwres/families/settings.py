@@ -33,6 +33,8 @@ class Settings:
     - `fixed_readout` makes the weights constants.
     - `pooling` is what a classifier of frames reads: the "mean" state or the "last".
     - `closed_loop` adds a switch that feeds the output back as the input, to forecast.
+    - `inverse` fits the inverse of the recorded device, such that the two together have `gain` (by default
+      the highest that the device can sustain). Its output never exceeds `peak` (the largest recorded input).
     - `options` are a family's own, by name.
     """
 
@@ -54,6 +56,9 @@ class Settings:
     fixed_readout: bool = False
     pooling: str = "mean"
     closed_loop: bool = False
+    inverse: bool = False
+    gain: float | None = None
+    peak: float | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -78,8 +83,11 @@ class Settings:
             object.__setattr__(self, name, int(value))
         if not 0 <= self.test < 1:
             raise InputError(f"test must be at least 0 and below 1, not {self.test}")
-        if self.margin is not None and not 0 < self.margin < float("inf"):
-            raise InputError(f"margin must be a positive number, not {self.margin}")
+        for name in ("margin", "gain", "peak"):
+            if (value := getattr(self, name)) is not None and not 0 < value < float("inf"):
+                raise InputError(f"{name} must be a positive number, not {value}")
+        if (self.gain or self.peak) and not self.inverse:
+            raise InputError("a gain and a peak belong to an inverse model: add --inverse")
         if self.input_range is not None:
             low, high = self.input_range
             if not float("-inf") < low < high < float("inf"):

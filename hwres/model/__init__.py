@@ -3,8 +3,19 @@
 from hwres.model.assembly import from_graph
 from hwres.model.file import load_model
 from hwres.model.fitting import fit, retrain
+from hwres.model.linearity import Linearity, score_through
 from hwres.model.model import Model
 from hwres.model.scoring import Score
 from hwres.model.stream import Stream
 
-__all__ = ["Model", "Score", "Stream", "fit", "from_graph", "load_model", "retrain"]
+__all__ = [
+    "Linearity",
+    "Model",
+    "Score",
+    "Stream",
+    "fit",
+    "from_graph",
+    "load_model",
+    "retrain",
+    "score_through",
+]

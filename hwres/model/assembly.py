@@ -12,8 +12,9 @@ from hwres.graph import Builder, Graph
 from hwres.graph.netlist import Flags, Reals
 from hwres.model.decision import SCORE_HEADROOM_BITS, Coding
 from hwres.model.feedback import with_feedback
+from hwres.model.inverse import add_limiter
 from hwres.model.model import Model
-from hwres.model.scaling import FrontEnd
+from hwres.model.scaling import FrontEnd, shares
 from hwres.readout import Grid, layer
 
 
@@ -53,6 +54,13 @@ class Surroundings:
         if self.coding:
             summed = self.expected.frames and settings.pooling == "mean"
             outputs = self.coding.add_to(g, outputs, settings.bits, summed)
+        if settings.peak:
+            low, high = np.clip(
+                shares(self.outputs, np.outer([-1, 1], widths * 0 + settings.peak)),
+                -1,
+                1 - 2.0 ** (1 - widths),
+            )
+            outputs = add_limiter(g, outputs, low, high, widths, self.expected.complex)
         graph = g.build(states=states, outputs=outputs)
         program = quantize(graph, settings.bits)
         if settings.closed_loop:

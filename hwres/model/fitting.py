@@ -23,6 +23,7 @@ from hwres.model import scaling, scoring
 from hwres.model.arrays import Data, as_dataset, labelled
 from hwres.model.assembly import Surroundings
 from hwres.model.decision import Coding, codings
+from hwres.model.inverse import inverted, largest_drive, limiter_multiplications, safe_gain
 from hwres.model.model import Model
 from hwres.model.narrowing import narrowed
 from hwres.model.splitting import default_washout, hold_out, segments_of
@@ -58,6 +59,17 @@ def fit(
         raise InputError("a custom family needs its graph, as `reservoir`")
     dataset = as_dataset(inputs, targets) if labels is None else labelled(inputs, labels)  # type: ignore[arg-type]
     training, starts = hold_out(dataset, chosen.test)
+    details = {}
+    if chosen.inverse:
+        if dataset.classes or chosen.closed_loop:
+            raise InputError("--inverse is for the recording of a device, not for labels or a closed loop")
+        gain = safe_gain(training)
+        gain = complex(chosen.gain or gain)
+        chosen, details = (
+            replace(chosen, peak=chosen.peak or largest_drive(training)),
+            {"gain": [gain.real, gain.imag]},
+        )
+        dataset, training = inverted(dataset, gain), inverted(training, gain)
     _check_task(training, chosen)
     if chosen.washout is None:
         fades = reservoir is not None or getattr(family(chosen.family), "FADES", True)
@@ -68,7 +80,7 @@ def fit(
         model = _fit_classifier(training, chosen, reservoir)
     else:
         model = _fit(training, chosen, reservoir, None)
-    return scored(model, dataset, starts)
+    return scored(replace(model, details=model.details | details), dataset, starts)
 
 
 @one_thread  # type: ignore[untyped-decorator]
@@ -99,7 +111,9 @@ def retrain(
         raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
     training, starts = hold_out(dataset, test)
     _check_task(training, settings)
-    outputs = _output_ports(training, settings, model.inputs, model.input_range, model.coding)
+    outputs = model.outputs  # a limiter's constants depend on the scale
+    if not settings.inverse:
+        outputs = _output_ports(training, settings, model.inputs, model.input_range, model.coding)
     convert = model.coding or partial(scaling.shares, outputs)
     segments = segments_of(training, settings, partial(scaling.shares, model.inputs), convert)
     grid = Grid(int(model.program.width[model.program.node(layer.WEIGHTS).first]))
@@ -161,6 +175,9 @@ def _fit(training: Dataset, settings: Settings, reservoir: Graph | None, coding:
     surroundings = Surroundings(front, outputs, expected_of(training), settings, coding)
     segments = segments_of(training, settings, front, coding or partial(scaling.shares, outputs))
     problem = Problem(segments, settings, training.complex and not coding)
+    if settings.inverse and settings.budget:
+        limiter = limiter_multiplications(len(outputs), training.complex)
+        problem = problem.with_settings(budget=max(settings.budget - limiter, 1))
     proposed = [Candidate(reservoir)] if reservoir else family(settings.family).propose(problem)
     best, grid = _best(surroundings, proposed, segments), surroundings.grid
     if settings.margin is not None:

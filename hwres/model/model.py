@@ -18,6 +18,7 @@ from hwres.graph.netlist import Flags, Graph, Integers, Reals
 from hwres.model import scaling, scoring
 from hwres.model.arrays import Data, as_dataset, has_complex, is_batch, labelled
 from hwres.model.decision import Coding
+from hwres.model.inverse import inverted
 from hwres.model.stream import Stream
 from hwres.progress import log
 from hwres.readout import layer
@@ -118,9 +119,11 @@ class Model:
         return scoring.score(self, self.dataset(inputs, targets))
 
     def dataset(self, inputs: Data, targets: ArrayLike | None = None) -> Dataset:
+        """Data as this model learns them: labels numbered, and a device's recording turned round."""
         if self.classes and not isinstance(inputs, Dataset):
             return labelled(inputs, targets, self.classes)
-        return as_dataset(inputs, targets)
+        dataset = as_dataset(inputs, targets)
+        return inverted(dataset, complex(*self.details["gain"])) if self.settings.inverse else dataset
 
     def check_channels(self, dataset: Dataset) -> None:
         found = dataset.inputs[0].shape[1], dataset.targets[0].shape[1]
