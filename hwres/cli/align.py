@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from hwres.cli import Outcome, data_options
+from hwres.cli.options import check_output
 from hwres.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ def main(args: Namespace) -> Outcome:
     from hwres.data import check_writable, write
     from hwres.data.alignment import align
 
-    check_writable(args.output, [args.data, args.second, *(args.target_files or ())])
+    check_writable(args.output)
+    check_output(args.output, args.data, args.second or args.data, *args.target_files or ())
     source, response = _sides(args)
     rates = [
         given or (side.sample_interval and 1 / side.sample_interval)
@@ -110,7 +112,7 @@ def _text(facts: dict[str, Any]) -> str:
         lines.append(f"removed a frequency offset of {offset}")
     lines.append(f"correlation with the input is now {facts['correlation']:.4f}")
     lines.append(
-        f"wrote {facts['output']}: {facts['samples']:,} rows, from row {facts['first_row'] + 1} of the input; "
+        f"wrote {facts['output']}: {facts['samples']:,} rows from row {facts['first_row'] + 1} of the input\n"
         f"inputs {', '.join(facts['inputs'])}; targets {', '.join(facts['targets'])}"
     )
     return "\n".join(lines)

@@ -26,7 +26,7 @@ def add(parser: ArgumentParser, for_model: bool = True) -> None:
     option("--rows", metavar="A:B", type=rows, help="only these samples, as a Python slice")
     if for_model:
         option(
-            "--delay", metavar="N", type=int, help="the core answers N samples late, so it may look N ahead"
+            "--delay", metavar="N", type=whole, help="the core answers N samples late, so it may look N ahead"
         )
         option("--label", metavar="COL", help="classification: the class of each row")
         option("--sequence", metavar="COL", help="a change in this column starts a new frame")
@@ -52,6 +52,12 @@ def options(args: Namespace) -> Options:
 
     given = {field.name: value for field in fields(Options) if (value := getattr(args, field.name, None))}
     return Options(**given | {"target_files": tuple(given.get("target_files", ()))})
+
+
+def whole(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
 
 
 def positive(text: str) -> int:

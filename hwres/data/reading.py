@@ -33,6 +33,14 @@ def read(path: PathName, options: ReadOptions | None = None) -> Recording:
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
+def read_table(path: PathName, options: ReadOptions | None = None) -> Array:
+    """The checked columns of a table, such as a calibration, in which a rising column is no time."""
+    recording = read(path, options)
+    columns = [*recording.axes, *recording.numeric]
+    check(recording, columns, range(recording.samples), ignore_time=True)
+    return np.column_stack([column.values for column in columns])
+
+
 def _read_text(path: Path, options: ReadOptions) -> Recording:
     from hwres.data.text import read_text
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,8 @@ from hwres.errors import InputError
 from hwres.files import PathName, replacing
 
 
-def check_writable(path: PathName, sources: Iterable[PathName | None] = ()) -> None:
-    """Refuse, before any work, a name that `write` would refuse or that is one of the job's sources."""
-    if any(source and Path(source).resolve() == Path(path).resolve() for source in sources):
-        raise InputError(f"{path} is also read by this job: write to another file")
+def check_writable(path: PathName) -> None:
+    """Refuse a name that `write` would refuse, before the work that leads to it."""
     if Path(path).suffix.lower() not in (".csv", ".npy") or Path(path).is_dir():
         raise InputError(f"cannot write {path}: the output must be a file that ends in .csv or .npy")
 

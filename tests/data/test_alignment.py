@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-
 from hwres.cli import main
 from hwres.data import Dataset, load, write
 from hwres.data.alignment import align

@@ -71,20 +71,24 @@ LAYOUTS = {
     "rate in a comment": ("#Sample rate: 2.5MHz\n#Samples: 60\n\n" + PLAIN, UY, 4e-7),
     "settings beside": (beside(), NONE, 1e-6),
     "names far above": (
-        'Points =,60,\nChannel Data,CH1,CH2\nGain =,10,1\nInverted =,NO,YES\n"Time (s)",Voltage (V),Voltage (V)\n'
-        + body("{t:g},{u},{y}"), CH, 1e-6),
+        "Points =,60,\nChannel Data,CH1,CH2\nGain =,10,1\nInverted =,NO,YES\n"
+        + '"Time (s)",Voltage (V),Voltage (V)\n' + body("{t:g},{u},{y}"), CH, 1e-6),
     "source above units": (
         "Record Length,Analog:60\nVertical Scale,CH1:1.0,CH2:2.0\nSource,CH1,CH2\nSecond,Value,Value\n"
         + body("{t:g},{u},{y}"), CH, 1e-6),
     "keys over an empty column": (
-        '"TraceName","CH1","CH2"\n"HResolution",1e-3,1e-3\n"HOffset",-0.5,-0.5\n' + body(",{u},{y}"), CH, 1e-3),
+        '"TraceName","CH1","CH2"\n"HResolution",1e-3,1e-3\n"HOffset",-0.5,-0.5\n'
+        + body(",{u},{y}"), CH, 1e-3),
     "long list of segments": (
         "SCOPE,0,Waveform\nSegment,TrigTime,Since\n" + "#1,24-Feb-2016 16:34:36,0\n" * 150 + TIMED, UY, 1e-6),
     "title and footer": ("Run 7, second try\n\n" + PLAIN + "\nTotal,12.5\nEnd of data\n", UY, None),
     "headings repeated": (TIMED.replace("0.000030,", "\nSamples,30,30\ntime,u,y\n0.000030,"), UY, 1e-6),
-    "a comment among the rows": (PLAIN.replace(f"\n{TEXT[9][0]},", f"\n# gain checked\n{TEXT[9][0]},"), UY, None),
-    "remarks on some rows": ("u,y,note\n" + body("{u},{y}").replace(f"{TEXT[50][1]}\n", f"{TEXT[50][1]},ok\n"), UY, None),
-    "a time for each channel": ("X_Value\tu\tX_Value\ty\tComment\n" + body("{t:g}\t{u}\t{t:g}\t{y}"), UY, 1e-6),
+    "a comment among the rows": (
+        PLAIN.replace(f"\n{TEXT[9][0]},", f"\n# gain checked\n{TEXT[9][0]},"), UY, None),
+    "remarks on some rows": (
+        "u,y,note\n" + body("{u},{y}").replace(f"{TEXT[50][1]}\n", f"{TEXT[50][1]},ok\n"), UY, None),
+    "a time for each channel": (
+        "X_Value\tu\tX_Value\ty\tComment\n" + body("{t:g}\t{u}\t{t:g}\t{y}"), UY, 1e-6),
     "rounded times": ("time,u,y\n" + body("{t:.6f},{u},{y}", 1 / 48_000), UY, 1 / 48_000),
     "typographic minus": (PLAIN.replace("-", "\u2212"), UY, None),
     "labels first": ("Gain,10,10\nOffset,0,0\nkind,u,y\n" + body("walk,{u},{y}"), UY, None),
