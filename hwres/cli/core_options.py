@@ -1,0 +1,42 @@
+"""The options that shape a core, shared by export, cosim, synth and build."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hwres.schedule import CoreOptions
+
+
+def add_core_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("core options (they change timing and cost, never a bit)")
+    for flag, metavar, text in (
+        ("--multipliers", "N", "fold the core onto N hardware multipliers"),
+        ("--samples-per-clock", "P", "take P consecutive samples in each beat"),
+        ("--streams", "C", "interleave C independent streams, in strict rotation"),
+        ("--capture", "BEATS", "add a buffer that records outputs and states at full rate"),
+        (
+            "--shift-add-terms",
+            "N",
+            "build constants of up to N signed powers of two from adders (default 3; all with a fixed readout)",
+        ),
+    ):
+        group.add_argument(flag, type=int, metavar=metavar, help=text)
+    group.add_argument("--clock", type=float, metavar="MHZ", help="pipeline for this clock (default 150)")
+    group.add_argument("--bare", action="store_true", default=None, help="no buses: clock, enable and data")
+    group.add_argument("--tap", action="store_true", default=None, help="add a stream of the states")
+
+
+def given_core_options(args: Namespace) -> "CoreOptions | None":
+    """None if the command line has no core option."""
+    from hwres.schedule import CoreOptions
+
+    given = {field.name: getattr(args, field.name) for field in fields(CoreOptions)}
+    given = {name: value for name, value in given.items() if value is not None}
+    return CoreOptions(**given) if given else None
+
+
+def core_options(args: Namespace) -> "CoreOptions":
+    from hwres.schedule import CoreOptions
+
+    return given_core_options(args) or CoreOptions()

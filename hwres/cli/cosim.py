@@ -1,0 +1,45 @@
+"""hwres cosim"""
+
+from argparse import ArgumentParser, Namespace
+
+from hwres.cli import Outcome, data_options, options
+from hwres.cli.core_options import add_core_options, given_core_options
+
+
+def arguments(parser: ArgumentParser) -> None:
+    option = parser.add_argument
+    option("model", metavar="MODEL")
+    option("data", metavar="DATA", nargs="?", help="a recording to feed (default: random samples)")
+    option("--rtl", metavar="DIR", help="check the Verilog that lies in DIR, as it is")
+    option("--name", help="which core, if DIR holds several")
+    option("--simulator", choices=("icarus", "verilator"), help="default: one on PATH, or else Icarus")
+    option("--waveform", metavar="FILE", help="where a mismatch leaves its VCD (default: a temporary folder)")
+    option(
+        "--seed", metavar="N", type=data_options.whole, default=0, help="of the random trials (default: 0)"
+    )
+    add_core_options(parser)
+    data_options.add(parser)
+
+
+def main(args: Namespace) -> Outcome:
+    if args.waveform:
+        options.check_output(args.waveform, *filter(None, [args.model, args.data]))
+
+    from hwres.cosim import cosim
+    from hwres.data import load
+    from hwres.model import load_model
+
+    model, inputs = options.adjusted(load_model(args.model), args), None
+    if args.data:
+        inputs = list(load(args.data, data_options.options(args), model.expected, targets=False).inputs)
+    verdict = cosim(
+        model,
+        inputs,
+        given_core_options(args),
+        rtl=args.rtl,
+        name=args.name,
+        simulator=args.simulator,
+        waveform=args.waveform,
+        seed=args.seed,
+    )
+    return Outcome(verdict.as_dict(), str(verdict), verdict.passed)

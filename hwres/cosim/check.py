@@ -1,0 +1,216 @@
+"""Checking a core's Verilog against its model."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hwres.cosim import script
+from hwres.cosim.episodes import Episode, episodes, random_codes
+from hwres.cosim.harness import TOP, Harness
+from hwres.cosim.judge import Finding, Judge
+from hwres.cosim.script import Account
+from hwres.cosim.simulator import simulate
+from hwres.cosim.tools import default_simulator, locate
+from hwres.errors import CheckError, InputError
+from hwres.export import export
+from hwres.export.core import DEFAULT_NAME
+from hwres.export.manifest import Manifest, fields_of, read_manifest
+from hwres.files import PathName, replacing
+from hwres.graph.netlist import Integers
+from hwres.model import Model
+from hwres.model.arrays import is_batch
+from hwres.progress import log
+from hwres.schedule import CoreOptions
+from hwres.schedule.layout import Layouts
+from hwres.schedule.registers import parameter_codes
+
+BENCH_TESTS = 2
+RANDOM_SAMPLES = 1000
+RANDOM_CLOCKS = 50_000  # a folded core gets fewer samples
+WAVEFORM_CLOCKS = 100  # shown before a fault, beyond the latency
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`samples`, `cycles`, `latency` and `max_float_error` are measured on the recording, at full rate."""
+
+    passed: bool
+    samples: int
+    cycles: int
+    mismatches: int
+    simulator: str
+    max_float_error: float
+    float_error_bound: float | None
+    latency: int
+    states_checked: int
+    trial_samples: int
+    """Random samples in the trials of stalls, resets and reloads."""
+    message: str
+    waveform: str | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        bound = "none is proved" if self.float_error_bound is None else f"{self.float_error_bound:.3g}"
+        lines = [
+            f"{'PASSED' if self.passed else 'FAILED'}: {self.message}",
+            f"{self.samples:,} samples in {self.cycles:,} clocks on {self.simulator}, latency {self.latency};"
+            f" {self.trial_samples:,} more in trials of the protocol",
+            f"{self.states_checked} states checked, at most {self.max_float_error:.3g} from the float"
+            f" reference (bound: {bound})",
+        ]
+        if self.waveform:
+            lines.append(f"{self.mismatches:,} mismatches; the waveform of the first is in {self.waveform}")
+        return "\n".join(lines)
+
+
+def cosim(
+    model: Model,
+    inputs: ArrayLike | None = None,
+    options: CoreOptions | None = None,
+    *,
+    rtl: PathName | None = None,
+    name: str | None = None,
+    simulator: str | None = None,
+    sources: Sequence[PathName] | None = None,
+    waveform: PathName | None = None,
+    seed: int = 0,
+) -> Verdict:
+    """Simulate a core, and compare every bit of every output and state with the model's.
+
+    `inputs` is a recording, or several, in its own units; by default it is random. Trials of the protocol
+    follow it. The core is exported with `options`, or is the one that lies in `rtl`. `sources` take the place
+    of its Verilog, and are checked at the ports only. A failure leaves a VCD file, at `waveform` if given.
+    """
+    simulator = simulator or default_simulator()
+    recordings = None if inputs is None else _encoded(model, inputs)
+    with tempfile.TemporaryDirectory(prefix="hwres-") as scratch:
+        folder = Path(scratch)
+        if rtl is None:
+            manifest = export(model, rtl := folder / "rtl", options, name or DEFAULT_NAME).manifest
+        else:
+            manifest = read_manifest(rtl, name)
+            _check_belongs(manifest, model, options, rtl)
+        locate(simulator)
+        if recordings is None:
+            samples = min(max(int(RANDOM_CLOCKS // manifest["cycles_per_sample"]), 8), RANDOM_SAMPLES)
+            recordings = [random_codes(model.program, samples, np.random.default_rng([seed, 1]))]
+        harness = Harness(
+            manifest, *Layouts.of(model, manifest["samples_per_beat"])[:2], probes=sources is None
+        )
+        run = _Run(
+            harness, list(sources or [Path(rtl, file) for file in manifest["files"]]), simulator, folder
+        )
+        plan = episodes(model, manifest, recordings, seed)
+        log.info("simulating %s samples with %s", f"{len(plan[0].codes):,}", simulator)
+        accounts, judge = run.play(plan), Judge(model, manifest, harness, folder)
+        for number, (episode, account) in enumerate(zip(plan, accounts, strict=True)):
+            judge.weigh(number, episode, account)
+        verdict = _verdict(model, manifest, judge, plan, accounts[0], simulator, len(harness.probed))
+        if judge.findings:
+            verdict = replace(
+                verdict, waveform=str(run.waveform(plan, judge.findings[0], manifest, waveform))
+            )
+        return replace(verdict, samples=sum(map(len, recordings)))
+
+
+def _encoded(model: Model, inputs: Any) -> list[Integers]:
+    checked = [model.stream().checked(part) for part in (inputs if is_batch(inputs) else [inputs])]
+    if not all(map(len, checked)):
+        raise InputError("there are no samples to simulate")
+    low, high = model.input_range.T
+    if clipped := sum(int(np.count_nonzero((part < low) | (part > high))) for part in checked):
+        log.warning("%d input values were clipped", clipped)
+    return [model.encode(part) for part in checked]
+
+
+def _check_belongs(manifest: Manifest, model: Model, options: CoreOptions | None, rtl: PathName) -> None:
+    if options is not None and asdict(options) != manifest["options"]:
+        raise InputError(f"the core in {rtl} was exported with other options: leave the core options out")
+    layouts = Layouts.of(model)
+    for side, layout in (("inputs", layouts.inputs), ("outputs", layouts.outputs)):
+        if [field["width"] for field in manifest[side]] != [field["width"] for field in fields_of(layout)]:
+            raise CheckError(f"the core in {rtl} is of another model: its {side} differ")
+    if len(manifest["states"]) != model.units:
+        raise CheckError(f"the core in {rtl} is of another model: it has {len(manifest['states'])} states")
+
+
+def _verdict(
+    model: Model,
+    manifest: Manifest,
+    judge: Judge,
+    plan: list[Episode],
+    first: Account,
+    simulator: str,
+    probes: int,
+) -> Verdict:
+    bound, fault = model.certificate.float_error_bound, None
+    if judge.findings:
+        fault = f"Mismatch {judge.findings[0].text}."
+        if manifest["hash"] != model.program.digest:
+            fault += " This core was exported from another model."
+        elif manifest["parameters"] != parameter_codes(model.program):
+            fault += " This core was exported with another readout."
+    elif bound is not None and judge.max_float_error > bound:
+        fault = (
+            f"A state is {judge.max_float_error:.3g} from the float reference, past the bound of {bound:.3g}."
+        )
+    elif [manifest["inputs"], manifest["outputs"]] != [*map(fields_of, Layouts.of(model)[:2])]:
+        fault = "The bits agree, but the manifest gives the ports other names or scales than the model does."
+    return Verdict(
+        passed=fault is None,
+        samples=len(plan[0].codes),
+        cycles=first.clocks,
+        mismatches=judge.mismatches,
+        simulator=simulator,
+        max_float_error=judge.max_float_error,
+        float_error_bound=bound,
+        latency=first.latency,
+        states_checked=probes // manifest["samples_per_beat"] or model.units * manifest["options"]["tap"],
+        trial_samples=sum(len(episode.codes) for episode in plan[1:]),
+        message=fault or "The Verilog equals the model in every bit.",
+    )
+
+
+@dataclass(frozen=True)
+class _Run:
+    harness: Harness
+    sources: list[PathName]
+    simulator: str
+    folder: Path
+
+    def play(self, plan: list[Episode], waves: bool = False) -> list[Account]:
+        bench = self.folder / "bench.v"
+        bench.write_text(self.harness.verilog(), encoding="ascii")
+        with (self.folder / "stimulus.bin").open("wb") as stimulus:
+            for episode in plan:
+                if not episode.order.sent:
+                    stimulus.write(self.harness.stimulus(episode.codes, episode.lasts, episode.gaps))
+        script.save(self.folder / "orders.pickle", [episode.order for episode in plan])
+        sources = [*self.sources, bench]
+        simulate(
+            sources, TOP, "hwres.cosim.bench", self.folder, self.simulator, tests=BENCH_TESTS, waves=waves
+        )
+        return script.load(self.folder / "accounts.pickle")
+
+    def waveform(
+        self, plan: list[Episode], finding: Finding, manifest: Manifest, path: PathName | None
+    ) -> Path:
+        """Run again as far as the fault, this time recording the clocks round it."""
+        log.info("simulating again, for a waveform of the fault")
+        *before, failed = plan[: finding.episode + 1]
+        margin = 1 + (manifest["latency"] + WAVEFORM_CLOCKS) // manifest["cycles_per_beat"]
+        beats = failed.order.beats if finding.episode else min(finding.beat + margin, failed.order.beats)
+        order = replace(failed.order, beats=beats, dump_from=max(finding.beat - margin, 0))
+        self.play([*before[1:], replace(failed, order=order)], waves=True)
+        target = Path(path) if path else Path(tempfile.mkdtemp(prefix="hwres-mismatch-"), "waves.vcd")
+        with replacing(target) as scratch:
+            shutil.copy(self.folder / "waves.vcd", scratch)
+        return target

@@ -1,0 +1,146 @@
+"""Comparing what a core did with what the model says."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hwres.cosim.episodes import Episode
+from hwres.cosim.expected import Replay, bypassed
+from hwres.cosim.harness import Harness
+from hwres.cosim.script import Account
+from hwres.export.manifest import Manifest
+from hwres.graph.netlist import LEAVES, Integers
+from hwres.model import Model
+from hwres.schedule.layout import Layout, Layouts
+from hwres.schedule.registers import Control
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The first thing wrong in an episode."""
+
+    episode: int
+    beat: int
+    text: str
+
+
+class Judge:
+    """Collects `findings`, the count of `mismatches`, and the states' distance from the float reference."""
+
+    def __init__(self, model: Model, manifest: Manifest, harness: Harness, folder: Path) -> None:
+        self._model, self._manifest, self._harness, self._folder = model, manifest, harness, folder
+        self._lanes, self._streams = manifest["samples_per_beat"], manifest["options"]["streams"]
+        self._layouts = Layouts.of(model, self._lanes)
+        self.findings: list[Finding] = []
+        self.mismatches = 0
+        self.max_float_error = 0.0
+
+    def weigh(self, number: int, episode: Episode, account: Account) -> None:
+        self._found: list[tuple[int, str]] = []
+        order = episode.order
+        beats = min(account.beats_out, order.beats)
+        if len(account.switched_at) == len(episode.switches):
+            saturated = self._compare_beats(episode, account, beats, with_float=number == 0)
+            self._compare_counters(episode, account, saturated)
+        for address, read, expected in zip(order.reads, account.reads, episode.reads, strict=False):
+            self._expect(
+                read == expected, 0, f"register 0x{address:03X} reads 0x{read:X}, not 0x{expected:X}"
+            )
+        if not order.abandon:
+            text = f"{account.beats_out} of {order.beats} beats came out: sample {beats * self._lanes} is missing"
+            self._expect(account.beats_out >= order.beats, beats, text)
+        for fault in account.faults:
+            self._expect(False, beats, fault)
+        if number == 0 and not self._found:
+            self._compare_timing(account, order.beats)
+        if self._found:
+            beat, text = min(self._found, key=lambda found: found[0])
+            self.findings.append(Finding(number, beat, f"in {order.name}, {text}"))
+
+    def _expect(self, holds: bool, beat: int, text: str) -> None:
+        if not holds:
+            self.mismatches += 1
+            self._found.append((beat, text))
+
+    def _compare_beats(self, episode: Episode, account: Account, beats: int, with_float: bool) -> int:
+        """Returns the number of beats in which the model saturates."""
+        model, lanes, program = self._model, self._lanes, self._model.program
+        split, probed, saturated = len(program.states), self._harness.probed, 0
+        wires = np.concatenate([program.states, program.outputs])
+        state_names = [f"state {field.name}" for field in self._layouts.states.fields]
+        output_names = [f"output {port.name}" for port in model.outputs]
+        reference = Replay(model.float_runner, episode, lanes, self._streams) if with_float else None
+        for start, trace in Replay(model.runner, episode, lanes, self._streams).pieces(
+            account.switched_at, beats, wires
+        ):
+            stop = start + len(trace.values)
+            rows = self._harness.rows(self._folder, account.first_row + start, stop - start)
+            states, outputs = np.hsplit(trace.values.reshape(-1, len(wires)), [split])
+            if Control.BYPASS in episode.control:
+                outputs = bypassed(episode.codes[start * lanes : stop * lanes], model.inputs, model.outputs)
+            seen = states.reshape(stop - start, lanes * split).copy()
+            seen[:, probed] = rows.states
+            seen = seen.reshape(states.shape)
+            self._compare(seen, states, start, state_names)
+            self._compare(self._layouts.outputs.unpack(rows.beats), outputs, start, output_names)
+            if not self._manifest["options"]["bare"]:
+                self._compare_lasts(rows.lasts.tolist(), episode, start)
+            sides = (
+                (self._layouts.outputs, outputs, output_names),
+                (self._layouts.states, states, state_names),
+            )
+            for received, (layout, expected, names) in zip(account.received, sides, strict=False):
+                data, lasts = zip(*received[start:stop], strict=True)
+                if layout is self._layouts.states or not self._found:
+                    self._compare(
+                        _codes(data, layout), expected, start, [f"{name} on the bus" for name in names]
+                    )
+                    self._compare_lasts(list(lasts), episode, start)
+            if reference:
+                exact = reference.run(start, stop, program.states).values.reshape(states.shape)
+                errors = np.abs(seen * program.lsb[program.states] - exact)
+                self.max_float_error = max(
+                    self.max_float_error, float(np.fmax.reduce(errors, None, initial=0))
+                )
+            saturated += int(trace.saturations.any(axis=1).sum())
+        return saturated
+
+    def _compare(self, seen: Integers, expected: Integers, first_beat: int, names: list[str]) -> None:
+        wrong = seen != expected
+        if wrong.any():
+            row, column = np.unravel_index(np.argmax(wrong), wrong.shape)
+            sample = first_beat * self._lanes + int(row)
+            values = f"the Verilog gives {seen[row, column]} and the model {expected[row, column]}"
+            self._found.append((sample // self._lanes, f"at sample {sample}, {names[column]}: {values}"))
+            self.mismatches += int(wrong.sum())
+
+    def _compare_lasts(self, lasts: list[bool], episode: Episode, start: int) -> None:
+        seen, expected = (
+            np.repeat(flags, self._lanes)[:, None] for flags in (lasts, episode.lasts[start:][: len(lasts)])
+        )
+        self._compare(seen.astype(np.int64), expected.astype(np.int64), start, ["TLAST"])
+
+    def _compare_counters(self, episode: Episode, account: Account, saturated: int) -> None:
+        if not account.counters:
+            return
+        (samples, saturations), program, beats = account.counters, self._model.program, episode.order.beats
+        self._expect(
+            samples == len(episode.codes), beats, f"SAMPLES reads {samples}, not {len(episode.codes)}"
+        )
+        # A signal that no output depends on need not be built, and then cannot saturate.
+        built = program.feeding(program.outputs)
+        built[program.wires_with(*LEAVES)] = True
+        holds = saturations == saturated if built.all() else saturations <= saturated
+        self._expect(holds, beats, f"SATURATIONS reads {saturations}, not {saturated}")
+
+    def _compare_timing(self, account: Account, beats: int) -> None:
+        latency, cycles = self._manifest["latency"], self._manifest["cycles_per_beat"]
+        self._expect(account.latency == latency, 0, f"the latency is {account.latency} clocks, not {latency}")
+        text = f"{beats} beats took {account.input_clocks} clocks to enter, not {(beats - 1) * cycles}"
+        self._expect(account.input_clocks == (beats - 1) * cycles, 0, text)
+
+
+def _codes(beats: tuple[int, ...], layout: Layout) -> Integers:
+    data = b"".join(beat.to_bytes(layout.width // 8, "little") for beat in beats)
+    return layout.unpack(np.frombuffer(data, np.uint8).reshape(len(beats), -1))

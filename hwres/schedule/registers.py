@@ -1,0 +1,147 @@
+"""The register map. The logic, the manifest, the C header and the manual are all made from this."""
+
+from dataclasses import dataclass
+from enum import IntFlag
+from typing import Any
+
+from hwres.fixed import Program
+from hwres.graph import Op
+from hwres.schedule.options import CoreOptions
+
+WORD_BYTES = 4
+WORD_BITS = 8 * WORD_BYTES
+MAGIC = int.from_bytes(b"HWR1", "big")
+PARAMETER_BASE = 0x100
+LEAST_ADDRESS_BITS = 12  # interconnects hand out windows of 4 KiB or more
+
+
+class Control(IntFlag):
+    BYPASS = 1
+    CLEAR_ON_LAST = 2
+
+
+class Command(IntFlag):
+    COMMIT = 1
+    CLEAR = 2
+    ZERO_COUNTERS = 4
+
+
+class Trigger(IntFlag):
+    ARM = 1
+    ON_FRAME = 2
+
+
+@dataclass(frozen=True)
+class Register:
+    """A 32-bit word, or `count` of them in a row, each holding `width` bits."""
+
+    name: str
+    address: int
+    access: str
+    description: str
+    bits: tuple[tuple[IntFlag, str], ...] = ()
+    count: int = 1
+    width: int = WORD_BITS
+
+    def as_dict(self) -> dict[str, Any]:
+        bits = [
+            {"name": bit.name, "bit": bit.bit_length() - 1, "description": text} for bit, text in self.bits
+        ]
+        return vars(self) | {"bits": bits}
+
+
+ID = Register("ID", 0x00, "r", f"0x{MAGIC:08X}, which is HWR1 in ASCII.")
+HASH = Register("HASH", 0x04, "r", "The first 32 bits of the program hash. Retraining keeps it.")
+CONTROL = Register(
+    "CONTROL",
+    0x08,
+    "rw",
+    "Modes. A beat is treated as they stood when it was taken.",
+    (
+        (Control.BYPASS, "Each output is the input of the same number, full scale to full scale."),
+        (Control.CLEAR_ON_LAST, "The state of a stream is cleared after each of its beats with TLAST."),
+    ),
+)
+COMMAND = Register(
+    "COMMAND",
+    0x0C,
+    "w",
+    "Each bit written as 1 acts once, between two beats, before the write is answered.",
+    (
+        (Command.COMMIT, "Put all staged parameters into use."),
+        (Command.CLEAR, "Clear the state of all streams."),
+        (Command.ZERO_COUNTERS, "Set SAMPLES and SATURATIONS to zero."),
+    ),
+)
+SAMPLES = Register("SAMPLES", 0x10, "r", "Samples taken, modulo 2^32.")
+SATURATIONS = Register("SATURATIONS", 0x14, "r", "Beats in which a signal saturated, modulo 2^32.")
+SWITCHED_AT = Register(
+    "SWITCHED_AT", 0x18, "r", "SAMPLES at the last COMMIT or CLEAR: the number of the first sample to see it."
+)
+SHAPE = Register("SHAPE", 0x1C, "r", "Samples per beat in bits 15 to 0, and streams in bits 31 to 16.")
+CAPTURE_DEPTH = Register(
+    "CAPTURE_DEPTH", 0x20, "r", "Beats that the capture buffer holds; 0 if there is none."
+)
+COMMON = (ID, HASH, CONTROL, COMMAND, SAMPLES, SATURATIONS, SWITCHED_AT, SHAPE, CAPTURE_DEPTH)
+
+CAPTURE_ARM = Register(
+    "CAPTURE_ARM",
+    0x24,
+    "w",
+    "Starts a capture.",
+    (
+        (Trigger.ARM, "Empty the buffer, and record until it is full."),
+        (Trigger.ON_FRAME, "With ARM: first wait for the start of a frame."),
+    ),
+)
+CAPTURE_COUNT = Register("CAPTURE_COUNT", 0x28, "r", "Beats recorded.")
+CAPTURE_START = Register("CAPTURE_START", 0x2C, "r", "The number of the first sample recorded.")
+CAPTURE_SEEK = Register("CAPTURE_SEEK", 0x30, "w", "The beat that CAPTURE_DATA is to read next.")
+CAPTURE_DATA = Register("CAPTURE_DATA", 0x34, "r", "The next 32 bits of the record: outputs, then states.")
+CAPTURE = (CAPTURE_ARM, CAPTURE_COUNT, CAPTURE_START, CAPTURE_SEEK, CAPTURE_DATA)
+
+
+def parameter_registers(program: Program) -> list[Register]:
+    """An array for each parameter node, one after another from PARAMETER_BASE."""
+    registers, address = [], PARAMETER_BASE
+    for node in program.nodes:
+        if node.op is Op.PARAMETER:
+            width = int(program.width[node.span].max())
+            text = "Two's complement. Staged until COMMIT; reads give the staged value."
+            registers.append(Register(node.name, address, "rw", text, count=node.size, width=width))
+            address += WORD_BYTES * node.size
+    return registers
+
+
+def fixed_registers(options: CoreOptions) -> list[Register]:
+    return [] if options.bare else [*COMMON, *(CAPTURE if options.capture else ())]
+
+
+def register_map(program: Program, options: CoreOptions) -> list[Register]:
+    return [] if options.bare else fixed_registers(options) + parameter_registers(program)
+
+
+def parameter_codes(program: Program) -> list[int]:
+    """The parameters in the order of their registers, which is that of their wires."""
+    return [
+        code
+        for register in parameter_registers(program)
+        for code in program.parameters[register.name].tolist()
+    ]
+
+
+def parameter_writes(program: Program) -> list[tuple[int, int]]:
+    """The (address, word) writes that load a program's parameters and put them into use."""
+    words = [code % (1 << WORD_BITS) for code in parameter_codes(program)]
+    staged = [(PARAMETER_BASE + WORD_BYTES * k, word) for k, word in enumerate(words)]
+    return [*staged, (COMMAND.address, int(Command.COMMIT))]
+
+
+def address_bits(program: Program) -> int:
+    end = PARAMETER_BASE + WORD_BYTES * len(program.wires_with(Op.PARAMETER))
+    return max((end - 1).bit_length(), LEAST_ADDRESS_BITS)
+
+
+def hash_word(program: Program) -> int:
+    """What the HASH register reads."""
+    return int(program.digest[: WORD_BITS // 4], 16)

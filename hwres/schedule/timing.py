@@ -1,0 +1,105 @@
+"""Giving each cell a stage, so that no path within a stage outlasts the clock.
+
+Outside a loop, a cell goes as early as its operands allow. In a loop, a value read d beats back may be
+read up to d - 1 stages before the one that makes it, so the loop holds as many stages as it has delay.
+If that is too few, the loop gets the shortest period that it does allow.
+"""
+
+import heapq
+from collections import defaultdict
+
+from hwres.schedule.cells import Cell, Kind, Operand
+
+FIRST_STAGE = 1  # in stage 0 a beat is still at the ports
+UNBOUNDED = 10**12
+PERIOD_STEP = 100
+PATIENCE = 12  # moves for each cell, after which a loop is taken not to fit its period
+
+Moment = tuple[int, int]
+"""A stage, and picoseconds into it."""
+
+
+def arrival(operand: Operand) -> Moment:
+    """When an operand can first be read, other than by a RECALL."""
+    cell = operand.cell
+    return max((cell.stage, 0 if operand.lag else cell.finish), (FIRST_STAGE, 0))
+
+
+def place(cell: Cell, budget: int) -> None:
+    """Put a cell as early as it can go. One that outlasts the budget has a stage to itself."""
+    if cell.kind is Kind.RECALL:
+        source = cell.operands[0]
+        stage, start = max(source.cell.stage + 1 - source.lag, FIRST_STAGE), 0
+    else:
+        stage, start = max(map(arrival, cell.operands))
+    delay = cell.delay
+    if start and delay and start + delay > budget:
+        stage, start = stage + 1, 0
+    cell.stage, cell.finish = stage, start + delay
+
+
+def place_loop(cells: list[Cell], budget: int) -> None:
+    """Place the cells of one loop, each listed after those that it reads without lag."""
+    readers: dict[Cell, list[int]] = defaultdict(list)
+    for position, cell in enumerate(cells):
+        for operand in cell.operands:
+            readers[operand.cell].append(position)
+    if not _settle(cells, readers, budget):
+        _settle(cells, readers, UNBOUNDED)
+        short, enough = budget, max(cell.finish for cell in cells)
+        while enough - short > PERIOD_STEP:
+            middle = (short + enough) // 2
+            short, enough = (short, middle) if _settle(cells, readers, middle) else (middle, enough)
+        budget = enough
+        if not _settle(cells, readers, budget):
+            _settle(cells, readers, UNBOUNDED)
+            budget = max(cell.finish for cell in cells)
+    _postpone(cells, budget)
+
+
+def _settle(cells: list[Cell], readers: dict[Cell, list[int]], budget: int) -> bool:
+    """Push cells later until all have their operands in time. They never stop if the budget is too short."""
+    for cell in cells:
+        cell.stage = cell.finish = 0
+    queue = [(0, position) for position in range(len(cells))]
+    queued = set(range(len(cells)))
+    moves = 0
+    while queue and (budget == UNBOUNDED or moves < PATIENCE * len(cells)):
+        turn, position = heapq.heappop(queue)
+        queued.remove(position)
+        cell, moves = cells[position], moves + 1
+        before = cell.stage, cell.finish
+        place(cell, budget)
+        if (cell.stage, cell.finish) != before:
+            for reader in readers[cell]:
+                if reader not in queued:
+                    queued.add(reader)
+                    heapq.heappush(queue, (turn + (reader <= position), reader))
+    return not queue
+
+
+def _postpone(cells: list[Cell], budget: int) -> None:
+    """Move cells as late as their readers allow: each stage that a RECALL is early widens its multiplexer."""
+    pinned = {operand.cell for cell in cells for operand in cell.operands if operand.lag}
+    due: dict[Cell, Moment] = {}
+    for cell in reversed(cells):
+        stage, finish = due.get(cell, (cell.stage, budget))
+        if cell in pinned:
+            stage, finish = min((stage, finish), (cell.stage, budget))
+        delay = _delay_in(cell, stage)
+        if finish < min(delay, budget) and stage > cell.stage:
+            stage, finish = stage - 1, budget
+            delay = cell.delay
+        cell.stage = stage
+        moment = (stage, finish - delay) if finish > delay else (stage, 0)
+        for operand in cell.operands:
+            if not operand.lag:
+                due[operand.cell] = min(due.get(operand.cell, moment), moment)
+    for cell in cells:
+        chained = [o.cell.finish for o in cell.operands if not o.lag and o.cell.stage == cell.stage]
+        cell.finish = max(chained, default=0) + _delay_in(cell, cell.stage)
+
+
+def _delay_in(cell: Cell, stage: int) -> int:
+    """A RECALL that is not early is a plain read."""
+    return 0 if cell.kind is Kind.RECALL and stage >= cell.operands[0].cell.stage else cell.delay
