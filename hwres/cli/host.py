@@ -1,0 +1,180 @@
+"""hwres host"""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from hwres.cli import Outcome, data_options, options
+from hwres.cli.summaries import table, trained
+from hwres.errors import InputError
+from hwres.link.packets import BAUD
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from hwres.data import Dataset
+    from hwres.graph.netlist import Reals
+    from hwres.host import Driver
+    from hwres.link import Transport
+    from hwres.model import Model
+
+
+def arguments(parser: ArgumentParser) -> None:
+    jobs = parser.add_subparsers(metavar="COMMAND", required=True)
+    for job, data, output in (
+        (load, None, None),
+        (run, 1, "OUT"),
+        (retrain, "+", "MODEL2"),
+        (adapt, 1, "MODEL2"),
+        (capture, None, "OUT"),
+    ):
+        command = jobs.add_parser(job.__name__, help=job.__doc__, description=job.__doc__)
+        command.set_defaults(job=job, data=[], output=None, target_files=None, delay=None)
+        option = command.add_argument
+        option("--json", action="store_true", default=SUPPRESS, help="print one JSON object")
+        option("model", metavar="MODEL", help="the model that the core was built from, or a retraining of it")
+        _add_connection(command)
+        if output:
+            option("-o", "--output", metavar=output, required=True)
+        if data:
+            option("data", metavar="DATA", nargs=data)
+            data_options.add(command)
+        if job in (run, capture):
+            option("--states", action="store_true", help="write the reservoir's states")
+        if job is retrain:
+            options.add_split(command)
+        if job is adapt:
+            option("--forgetting", metavar="F", type=float, default=0.999, help="per sample (default: 0.999)")
+            option("--block", metavar="N", type=data_options.positive, default=100, help="samples per reload")
+        if job is capture:
+            option("--on-frame", action="store_true", help="wait for the start of a frame")
+            option(
+                "--wait", metavar="SECONDS", type=data_options.positive_real, default=10.0, help="default: 10"
+            )
+
+
+def _add_connection(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("connection")
+    where = group.add_mutually_exclusive_group(required=True).add_argument
+    where("--port", help="the board's serial port, such as /dev/ttyUSB1 or COM4")
+    where("--simulated", choices=("model", "icarus", "verilator"), help="no board: the model, or its RTL")
+    option = group.add_argument
+    option("--baud", metavar="N", type=data_options.positive, default=BAUD, help=f"default: {BAUD}")
+    option(
+        "--timeout", metavar="SECONDS", type=data_options.positive_real, default=0.25, help="before a retry"
+    )
+
+
+def main(args: Namespace) -> Outcome:
+    if args.output:
+        read = [*args.data, *(args.target_files or ())]
+        options.check_output(args.output, *read, *([] if args.job in (retrain, adapt) else [args.model]))
+
+    from hwres.data import check_writable
+    from hwres.model import load_model
+
+    if args.job in (run, capture):
+        check_writable(args.output)
+    model = load_model(args.model)
+    outcome: Outcome = args.job(args, model if args.job is retrain else options.adjusted(model, args))
+    return outcome
+
+
+def load(args: Namespace, model: Model) -> Outcome:
+    """check the program hash, load the model's readout and read it back"""
+    with _connected(args, model) as driver:
+        facts = driver.counters()._asdict() | {"hash": model.program.digest, "capture": driver.capture_depth}
+        return _linked(driver, Outcome(facts, f"{table(facts.items())}\nthe core now computes {args.model}"))
+
+
+def run(args: Namespace, model: Model) -> Outcome:
+    """stream a recording through the core, and write what it answers"""
+    import numpy as np
+
+    recordings = list(_dataset(args, model, targets=False).inputs)
+    with _connected(args, model) as driver:
+        values = np.vstack(driver.states(recordings) if args.states else driver.run(recordings))
+        return _linked(driver, _written(args, model, values, clipped_inputs=driver.clipped_inputs))
+
+
+def retrain(args: Namespace, model: Model) -> Outcome:
+    """train a readout on the core's states, load it and verify it"""
+    split, dataset = options.settings(args), _dataset(args, model)
+    with _connected(args, model) as driver:
+        driver.train(dataset, **split).save(args.output)
+        facts, text, _ = trained(driver.model, args.output)
+        source = "core" if driver.shows_states else "model"
+        text += f"\ntrained on the {source}'s states; the core now computes it"
+        return _linked(driver, Outcome(facts | {"states_from": source}, text))
+
+
+def adapt(args: Namespace, model: Model) -> Outcome:
+    """track a recording by recursive least squares, reloading the core as it runs"""
+    import numpy as np
+
+    from hwres.host import Adapter
+
+    dataset, delay = model.dataset(_dataset(args, model)), model.settings.delay
+    model.check_channels(dataset)
+    inputs, targets = dataset.inputs[0], dataset.targets[0]
+    skipped = (model.settings.washout or 0) + delay
+    with _connected(args, model) as driver:
+        adapter = Adapter(driver, args.forgetting)
+        driver.clear()
+        given = np.array(model.classes)[targets[:, 0].astype(int)] if model.classes else targets
+        outputs, due = adapter.run(inputs, given, args.block)[skipped:], targets[skipped - delay :]
+        if not adapter.reloads:
+            raise InputError(f"{len(inputs)} samples are too few to adapt {model.units} weights on")
+        errors = outputs - due[: len(outputs)]
+        name = "accuracy" if model.classes else "nmse"
+        score = np.mean(errors == 0) if model.classes else np.mean(errors**2) / due.var(axis=0).mean()
+        driver.model.save(args.output)
+        facts = {"samples": len(inputs), "reloads": adapter.reloads, name: float(score), "model": args.output}
+        return _linked(driver, Outcome(facts, table(facts.items())))
+
+
+def capture(args: Namespace, model: Model) -> Outcome:
+    """record a core that something else feeds, without disturbing it"""
+    if args.simulated:
+        raise InputError("nothing feeds a simulated core: capture needs --port")
+    with _connected(args, model, load=False) as driver:
+        driver.arm(args.on_frame)
+        record = driver.fetch(timeout=args.wait)
+        values = record.states if args.states and record.states is not None else record.outputs
+        return _linked(driver, _written(args, model, values, start=record.start))
+
+
+def _connected(args: Namespace, model: Model, load: bool = True) -> Driver:
+    from hwres.host import Driver, ModelTransport, RtlTransport, SerialTransport
+
+    transport: Transport
+    if args.simulated == "model":
+        transport = ModelTransport(model)
+    elif args.simulated:
+        transport = RtlTransport(model, simulator=args.simulated)
+    else:
+        transport = SerialTransport(args.port, args.baud, args.timeout)
+    return Driver(model, transport, load=load)
+
+
+def _dataset(args: Namespace, model: Model, targets: bool = True) -> Dataset:
+    from hwres import data
+
+    return data.load(args.data, data_options.options(args), model.expected, targets=targets)
+
+
+def _written(args: Namespace, model: Model, values: Reals, **facts: int | None) -> Outcome:
+    from hwres.data import write
+
+    states: Sequence[str] = [model.program.name_of(wire) for wire in model.program.states]
+    names, classes = (states, ()) if args.states else ([port.name for port in model.outputs], model.classes)
+    write(args.output, values, names, classes)
+    text = f"wrote {len(values):,} rows to {args.output}"
+    return Outcome({"output": args.output, "samples": len(values), **facts}, text)
+
+
+def _linked(driver: Driver, outcome: Outcome) -> Outcome:
+    retries = driver.link.retries
+    note = f"\n{retries} exchanges had to be repeated" if retries else ""
+    return Outcome(outcome.facts | {"retries": retries}, outcome.text + note)

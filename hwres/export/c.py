@@ -1,0 +1,106 @@
+"""A model as C99 with the same bits: no library, no heap, no global state."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hwres.errors import InputError
+from hwres.export.c_step import Step, integer_type, listed
+from hwres.export.names import check_name
+from hwres.files import PathName, replacing
+from hwres.fixed import Port, Program
+from hwres.graph import ONE, Op
+
+if TYPE_CHECKING:
+    from hwres.model import Model
+
+
+def export_c(model: "Model", folder: PathName, name: str = "hwres_core") -> list[Path]:
+    """Write NAME.h and NAME.c."""
+    check_name(name)
+    if Path(folder).is_file():
+        raise InputError(f"{folder} is a file, and the C sources are written to a folder")
+    sources = c_sources(model.program, model.inputs, model.outputs, name)
+    written = [Path(folder, name + suffix) for suffix in sources]
+    with ExitStack() as stack:
+        for path, text in zip(written, sources.values(), strict=True):
+            stack.enter_context(replacing(path)).write_text(text, encoding="ascii", newline="\n")
+    return written
+
+
+def c_sources(program: Program, inputs: Sequence[Port], outputs: Sequence[Port], name: str) -> dict[str, str]:
+    """The text of the header and of the source, by their suffixes."""
+    step = Step(program)
+    nodes = [node for node in program.nodes if node.op is Op.PARAMETER]
+    # C has no empty array, so a program without parameters gets one that nothing reads.
+    parameters = np.concatenate([program.parameters[node.name] for node in nodes] or [[0]])
+    widths = program.width[program.wires_with(Op.PARAMETER)]
+    bus_width = max(port.width + port.offset_binary for port in (*inputs, *outputs))
+    values = {
+        "name": name,
+        "hash": program.digest[:8],
+        "inputs": len(inputs),
+        "outputs": len(outputs),
+        "states": len(program.states),
+        "parameters": len(widths),
+        "parameter_slots": len(parameters),
+        "code_type": integer_type(max(bus_width, 32)),
+        "channels": "\n".join(f" *   {line}" for line in _channels(inputs, outputs)),
+        "members": _indented(step.members, 2),
+        "tables": "\n".join(step.tables),
+        "trained": listed(parameters),
+        "parameter_widths": listed(widths if len(widths) else np.array([1])),
+        "input_ports": _indented(map(_port, inputs)),
+        "output_ports": _indented(map(_port, outputs)),
+        "step": _indented(_step(step, inputs, outputs, name)),
+        "copy_states": _indented(
+            f"states[{k}] = {step.wire(wire)};" for k, wire in enumerate(program.states.tolist())
+        ),
+    }
+    templates = files(__package__) / "templates"
+    return {
+        suffix: Template((templates / f"model{suffix}.in").read_text("ascii")).substitute(values)
+        for suffix in (".h", ".c")
+    }
+
+
+def _step(step: Step, inputs: Sequence[Port], outputs: Sequence[Port], name: str) -> Iterable[str]:
+    program = step.program
+    yield f"{step.wire(ONE)} = 1;"
+    for k, (wire, port) in enumerate(zip(program.inputs.tolist(), inputs, strict=True)):
+        half, zero = 1 << (port.width - 1), _zero(port)
+        kind = integer_type(program.width[program.node_of(wire).span].max())
+        code = f"clamped(input[{k}], {zero - half}, {zero + half - 1})" + (f" - {zero}" if zero else "")
+        yield f"{step.wire(wire)} = ({kind})({code});"
+    yield from step.statements
+    for k, (wire, port) in enumerate(zip(program.outputs.tolist(), outputs, strict=True)):
+        yield f"output[{k}] = ({name}_code){step.wire(wire)}" + (f" + {_zero(port)};" if _zero(port) else ";")
+
+
+def _zero(port: Port) -> int:
+    """The number on the bus that stands for the code 0."""
+    return int(port.to_bus(0))
+
+
+def _port(port: Port) -> str:
+    return f"{{{float(port.scale)!r}, {float(port.offset)!r}, {1 << (port.width - 1)}, {_zero(port)}}},"
+
+
+def _channels(inputs: Sequence[Port], outputs: Sequence[Port]) -> Iterable[str]:
+    for side, ports in (("input", inputs), ("output", outputs)):
+        for k, port in enumerate(ports):
+            # Next to a star, or after two question marks, a slash would end or continue the comment.
+            quoted = re.sub(r"(?<=[*?])/|/(?=\*)", r"\\u002f", json.dumps(port.name))
+            form = "offset binary" if port.offset_binary else "two's complement"
+            yield f"{side} {k}: {quoted}, {port.width} bits, {form}"
+
+
+def _indented(lines: Iterable[str], levels: int = 1) -> str:
+    return "\n".join("    " * levels + line for line in lines)
