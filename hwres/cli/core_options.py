@@ -18,7 +18,7 @@ def add_core_options(parser: ArgumentParser) -> None:
         (
             "--shift-add-terms",
             "N",
-            "build constants of up to N signed powers of two from adders (default 3; all with a fixed readout)",
+            "constants of up to N signed powers of two become adders (default 3; all if no readout reloads)",
         ),
     ):
         group.add_argument(flag, type=int, metavar=metavar, help=text)

@@ -121,7 +121,7 @@ class _Planner:
         episode.order.reads, episode.reads = list(expected), list(expected.values())
 
     def _other_parameters(self) -> Program:
-        """Half keep their values, which keeps the outputs off their limits; the rest are random or extreme."""
+        """Half stay, which keeps the outputs off their limits; the rest are random or extreme."""
         codes = {}
         for name, trained in self.program.parameters.items():
             low, high = limits(self.program.width[self.program.node(name).span])

@@ -58,7 +58,7 @@ class Replay:
         return Trace(values, saturations)
 
     def pieces(self, switched_at: Sequence[int], beats: int, wires: Integers) -> Iterator[tuple[int, Trace]]:
-        """The first `beats` beats in pieces of bounded size, each with its first beat, switching where told."""
+        """So many beats in pieces of bounded size, each with its first beat, switching where told."""
         switches = list(zip((at // self._lanes for at in switched_at), self._episode.switches, strict=False))
         regular = range(0, beats, max(PIECE_VALUES // (self._lanes * max(len(wires), 1)), 1))
         for start, stop in pairwise(sorted({*regular, *(at for at, _ in switches if at < beats), beats})):

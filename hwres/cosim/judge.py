@@ -48,7 +48,7 @@ class Judge:
                 read == expected, 0, f"register 0x{address:03X} reads 0x{read:X}, not 0x{expected:X}"
             )
         if not order.abandon:
-            text = f"{account.beats_out} of {order.beats} beats came out: sample {beats * self._lanes} is missing"
+            text = f"sample {beats * self._lanes} is missing: {beats} of {order.beats} beats came out"
             self._expect(account.beats_out >= order.beats, beats, text)
         for fault in account.faults:
             self._expect(False, beats, fault)

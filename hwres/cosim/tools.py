@@ -47,7 +47,7 @@ def default_simulator() -> str:
 
 
 def locate(simulator: str) -> Path:
-    """The folder of a simulator's programs. One that is missing is fetched, unless HWRES_NO_DOWNLOAD is set."""
+    """The folder of a simulator's programs. A missing one is fetched, unless HWRES_NO_DOWNLOAD is set."""
     if simulator not in TOOLS:
         raise InputError(f"unknown simulator {simulator!r}: choose from {', '.join(TOOLS)}")
     tool = TOOLS[simulator]

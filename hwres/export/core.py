@@ -1,20 +1,24 @@
 """Exporting a core."""
 
 import json
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hwres.errors import InputError
 from hwres.export import texts
 from hwres.export.manifest import Manifest, manifest_of
 from hwres.export.names import check_name
+from hwres.export.vendor import vendor_files
 from hwres.files import PathName, replacing
-from hwres.hdl.core import Core
-from hwres.hdl.verilog import convert
 from hwres.model import Model
 from hwres.progress import log
 from hwres.schedule import CoreOptions, Pipeline, Schedule
+
+if TYPE_CHECKING:
+    from hwres.hdl.verilog import Component, Signal
 
 DEFAULT_NAME = "hwres_core"
 
@@ -35,24 +39,39 @@ def export(
 
     Nothing in the folder is replaced until all of them are ready.
     """
+    from hwres.hdl.core import Core  # not at the top, since the C export needs no Amaranth
+
     check_name(name)
-    if Path(folder).is_file():
-        raise InputError(f"{folder} is a file, and a core is written to a folder")
     core = Core(model, options)
     _note_slow_stage(core.schedule)
     manifest = manifest_of(core, name)
+    return Exported(Path(folder), write_core(core, manifest, folder, core.watched), manifest, core.schedule)
+
+
+def write_core(
+    component: "Component", manifest: Manifest, folder: PathName, watched: "Sequence[Signal]" = ()
+) -> list[Path]:
+    """The files of `export`, for any component that a manifest describes. `watched` are its probes."""
+    from hwres.hdl.verilog import convert
+
+    check_name(name := manifest["top"])
+    if name in {port["name"] for port in manifest["ports"]} | {signal.name for signal in watched}:
+        raise InputError(f"{name!r} cannot name a core: one of its signals has that name")
+    if Path(folder).is_file():
+        raise InputError(f"{folder} is a file, and a core is written to a folder")
     contents = {
-        f"{name}.v": texts.verilog_header(manifest) + convert(core, name),
+        f"{name}.v": texts.verilog_header(manifest) + convert(component, name, watched),
         f"{name}.json": json.dumps(manifest, indent=2) + "\n",
         f"{name}.md": texts.data_sheet(manifest),
     }
+    contents |= vendor_files(manifest)
     if manifest["registers"]:
         contents[f"{name}_regs.h"] = texts.c_header(manifest)
     files = [Path(folder, file) for file in contents]
     with ExitStack() as stack:
         for path, text in zip(files, contents.values(), strict=True):
             stack.enter_context(replacing(path)).write_text(text, encoding="ascii", newline="\n")
-    return Exported(Path(folder), files, manifest, core.schedule)
+    return files
 
 
 def _note_slow_stage(plan: Schedule) -> None:

@@ -4,23 +4,27 @@ import json
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hwres.errors import InputError
 from hwres.files import PathName
-from hwres.hdl.core import Core
-from hwres.hdl.verilog import pins_of
 from hwres.schedule import registers
 from hwres.schedule.layout import Layout
+
+if TYPE_CHECKING:
+    from hwres.hdl.core import Core
 
 Manifest = dict[str, Any]
 
 MANIFEST_VERSION = 1
 
 
-def manifest_of(core: Core, name: str) -> Manifest:
+def manifest_of(core: "Core", name: str) -> Manifest:
+    from hwres.hdl.verilog import pins_of
+
     model, plan, (inputs, outputs, states) = core.model, core.schedule, core.layouts
     program = model.program
+    served = [] if core.options.bare else core.register_list + registers.parameter_registers(program)
     clocking = [{"name": pin, "direction": "input", "width": 1} for pin in ("aclk", "aresetn")]
     return {
         "manifest_version": MANIFEST_VERSION,
@@ -42,7 +46,7 @@ def manifest_of(core: Core, name: str) -> Manifest:
         "outputs": fields_of(outputs),
         "states": fields_of(states),
         "sample_bits": {side: layout.sample_bits for side, layout in core.layouts._asdict().items()},
-        "registers": [register.as_dict() for register in registers.register_map(program, core.options)],
+        "registers": [register.as_dict() for register in served],
         "parameters": registers.parameter_codes(program),
         "ports": clocking
         + [{"name": p.name, "direction": p.direction, "width": len(p.signal)} for p in pins_of(core)],

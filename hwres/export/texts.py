@@ -1,4 +1,4 @@
-"""What is written for people and firmware, all from the manifest: the Verilog's header, a data sheet, a C header."""
+"""For people and firmware, all from the manifest: the Verilog's header, a data sheet and a C header."""
 
 import textwrap
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def summary(manifest: Manifest) -> list[str]:
             lines.append(
                 f"Each later sample of a beat lies {manifest['sample_bits'][side]} bits higher in {bus}."
             )
-    return lines
+    return lines + list(manifest.get("notes", []))
 
 
 def _field(bus: str, field: dict[str, Any]) -> str:
@@ -50,7 +50,7 @@ def verilog_header(manifest: Manifest) -> str:
     if not manifest["options"]["multipliers"]:
         lines += [
             "",
-            "In the datapath, x_s3 is x in pipeline stage 3, and x_s3_lag2 is what that was two beats before.",
+            "x_s3 is x in pipeline stage 3, and x_s3_lag2 is what that was two beats before.",
         ]
     return "".join(f"// {line}".rstrip() + "\n" for line in lines)
 
@@ -84,7 +84,7 @@ def c_header(manifest: Manifest) -> str:
     """Names keep the case of the core's name, so that the cores `a` and `A` do not clash."""
     name, codes = manifest["top"], manifest["parameters"]
     lines = [
-        f"/* Registers of the core {name}: byte offsets of 32-bit words. Written by {manifest['generator']}. */",
+        f"/* Registers of {name}: byte offsets of 32-bit words. Written by {manifest['generator']}. */",
         f"#ifndef {name}_REGS_H\n#define {name}_REGS_H\n",
         f"#define {name}_ID_VALUE 0x{MAGIC:08X}u",
         f"#define {name}_HASH_VALUE 0x{manifest['hash'][:8].upper()}u\n",

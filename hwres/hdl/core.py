@@ -60,9 +60,15 @@ class Core(wiring.Component):  # type: ignore[misc]
         self.schedule = schedule(model.program, self.options)
         self.layouts = Layouts.of(model, self.options.samples_per_clock)
         self.datapath = datapath_of(self.schedule)
+        self.register_list = registers.fixed_registers(self.options)
+        """All but the parameters. A subclass may add to it, and serve its own through `self.registers`."""
         super().__init__(self._members())
         self.probes = _named(self.datapath.probes)
         """For each state that is built, the signals of the top module at which a test bench can watch it."""
+
+    @property
+    def watched(self) -> list[Signal]:
+        return [signal for probe in self.probes if probe for signal in (probe.value, probe.strobe)]
 
     def _members(self) -> dict[str, wiring.Member]:
         options, (inputs, outputs, states) = self.options, self.layouts
@@ -110,7 +116,7 @@ class Core(wiring.Component):  # type: ignore[misc]
         """Returns the CONTROL register."""
         datapath, options, program = self.datapath, self.options, self.model.program
         m.submodules.registers = self.registers = block = RegisterBlock(
-            registers.fixed_registers(options),
+            self.register_list,
             len(program.wires_with(Op.PARAMETER)),
             registers.address_bits(program),
         )

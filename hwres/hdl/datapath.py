@@ -23,7 +23,7 @@ class Probe:
 
 
 class Datapath(wiring.Component):  # type: ignore[misc]
-    """Computes a schedule's program. It is never stalled: the shell offers a beat only if its result has room.
+    """Computes a schedule's program. It never stalls: the shell offers a beat only if its result has room.
 
     `valid`, `clear` and `commit` are raised only in clocks in which `ready` is high, in any combination.
     When they coincide the beat comes first: it sees the old state and the old parameters.
@@ -37,14 +37,14 @@ class Datapath(wiring.Component):  # type: ignore[misc]
     valid, inputs
         One beat: a signed code for each of `program.inputs`.
     last
-        With `valid`: clear the state of this beat's stream after it. Raised only when there are several streams.
+        With `valid`: clear the state of this beat's stream after it. Raised only with several streams.
     clear
         Clear the state of all streams.
     commit
         Later beats use the staged parameters. The staged parameters keep their values.
     done, outputs, saturated
-        Exactly `schedule.depth` clocks after `valid`: a signed code for each of `program.outputs`, and whether
-        a wire that is no deliberate limiter saturated in this beat.
+        Exactly `schedule.depth` clocks after `valid`: a signed code for each of `program.outputs`, and
+        whether a wire that is no deliberate limiter saturated in this beat.
     index, write, write_data
         Stage the low bits of `write_data` as the parameter of this index, counted in the order of the wires.
         Writes come at any time that `busy` is low, at least three clocks apart, and never with `commit`.
@@ -53,8 +53,8 @@ class Datapath(wiring.Component):  # type: ignore[misc]
     busy
         High from the clock after `commit` until writes can no longer disturb it.
     probes
-        One for each of `program.states`, there from construction. Unless `options.shows_states`, a state that no output
-        depends on may be left out of the hardware, and is then None.
+        One for each of `program.states`, there from construction. Unless `options.shows_states`, a state
+        that no output depends on may be left out of the hardware, and is then None.
     """
 
     probes: Sequence[Probe | None]

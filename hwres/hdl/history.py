@@ -20,13 +20,13 @@ class History:
     clear: Signal
 
     def shift(self, register: Signal, newer: Value, lag: int) -> None:
-        """Drive the register that holds `lag`. Those that a beat moves its own stream into end with `last`."""
+        """Drive the register that holds `lag`. Those that a beat's own stream moves into obey `last`."""
         own = self.streams > 1 and (lag - 1) % self.streams == 0
         cleared = self.clear | self.last if own else self.clear
         self.m.d.sync += register.eq(Mux(cleared, 0, Mux(self.valid, newer, register)))
 
     def next_age(self, longest_lag: int) -> Value:
-        """The beats that the next beat's stream has had since it was cleared, counted as far as any lag needs."""
+        """The beats that the next beat's stream has had since its clear, counted as far as any lag needs."""
         width = (longest_lag // self.streams).bit_length() + 1
         lags = range(1, self.streams + 1)
         ages = [Signal(width, name=f"age_{self.name}_lag{lag}", reset_less=True) for lag in lags]
@@ -37,7 +37,7 @@ class History:
         return [older, *ages][-2]
 
     def through_memory(self, cell: Cell, newer: Value, next_age: Value) -> Value:
-        """What the next beat is to find in a MEMORY cell. Memory cannot be cleared, so it is masked by age."""
+        """What the next beat is to find in a MEMORY cell. Memory cannot be cleared, so age masks it."""
         m = self.m
         stored = cell.length - 2  # the memory's read register and the cell's own hold one beat each
         address = Signal(stored.bit_length(), name=f"{cell.name}_address", reset_less=True)

@@ -41,12 +41,11 @@ def _read_back(m: Module, datapath: Datapath, widths: list[int], codes: list[int
     ]
     word = Signal.like(read.data, name="parameter_word", reset_less=True)
     m.d.sync += word.eq(read.data)
-    value, first = word, 0
+    value, first = word[: widths[0]].as_signed(), 0
     for width, run in groupby(widths):
-        end = first + len(list(run))
-        if width < len(word):
-            within = Signal(name=f"parameter_from_{first}", reset_less=True)
-            m.d.sync += within.eq((datapath.index >= first) & (datapath.index < end))
-            value = Mux(within, word[:width].as_signed(), value)
-        first = end
+        if first:
+            reached = Signal(name=f"parameter_from_{first}", reset_less=True)
+            m.d.sync += reached.eq(datapath.index >= first)
+            value = Mux(reached, word[:width].as_signed(), value)
+        first += len(list(run))
     m.d.comb += datapath.read_data.eq(value)

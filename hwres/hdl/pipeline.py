@@ -17,9 +17,9 @@ from hwres.schedule.registers import parameter_codes
 
 
 class ParallelDatapath(Datapath):
-    """Takes a beat in every clock. `NAME_s3` is NAME in stage 3, and `NAME_s3_lag2` was that two beats before.
+    """Takes a beat in every clock. `NAME_s3` is NAME in stage 3, and `NAME_s3_lag2` that two beats before.
 
-    No data register has a reset. Reset sets the `clear` flag of every stage instead, which zeroes the history.
+    No data register has a reset. Reset sets every stage's `clear` flag instead, which zeroes the history.
     """
 
     def __init__(self, schedule: Pipeline) -> None:

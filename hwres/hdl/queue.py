@@ -13,7 +13,7 @@ Part = tuple[Value, Value]
 
 
 def gather(m: Module, parts: Sequence[Part], depth: int, advance: Value) -> list[Value]:
-    """Store each part for up to `depth` beats, a power of two. Returns those of the oldest, until `advance`."""
+    """Store each part for up to `depth` beats, a power of two. Returns the oldest's, until `advance`."""
     oldest = Signal(range(depth), name="oldest")
     m.d.sync += oldest.eq(Mux(advance, oldest + 1, oldest))
     groups: dict[int, list[int]] = {}

@@ -30,7 +30,7 @@ class RegisterBlock(wiring.Component):  # type: ignore[misc]
     written, write_data
         For each register that can be written, a strobe; and the word.
     pending
-        Holds back the answer to a write that has yet to take effect. It must rise in the clock after the strobe.
+        Holds back the answer to a write until it takes effect. It must rise in the clock after the strobe.
     busy
         Holds back the next access.
     index, write, read_data

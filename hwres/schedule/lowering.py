@@ -86,7 +86,7 @@ class _Lowering:
         self.circuit.append(cell)
 
     def _rounded(self, wire: int, total: Sum, places: int, offset: int = 0) -> Operand:
-        """The sum over 2^places, rounded, plus an offset. It may have wrapped where its wire need not clamp."""
+        """The sum over 2^places, rounded, plus an offset. It may wrap where its wire need not clamp."""
         offset = (offset << places) + (1 << places >> 1)
         low, high = (int(ends[self.origin[wire]]) + offset for ends in self.proved.sums)
         width = signed_width(low, high)
@@ -116,7 +116,7 @@ class _Lowering:
         return self.circuit.total([shifted], 1).floored(1)
 
     def _table(self, wire: int, total: Sum, places: int) -> None:
-        """The index is counted from the middle of a table padded to a power of two, so that it clamps as a wire."""
+        """The index counts from the middle of a table padded to a power of two, to clamp as a wire does."""
         entries = self.program.tables[self.program.node_of(wire).name]
         bits = max((len(entries) - 1).bit_length(), 1)
         middle = 1 << bits - 1
