@@ -1,4 +1,4 @@
-"""The folded datapath: the lanes, banks and finishers of a `Folded` schedule, whose module gives their timing."""
+"""The folded datapath: lanes, banks and finishers. `schedule.fold_units` gives their timing."""
 
 from typing import Any
 
@@ -6,8 +6,9 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib.memory import Memory as Rom
 
 from hwres.hdl.datapath import Datapath, Probe
-from hwres.hdl.fold_control import Control, choose, named, register
+from hwres.hdl.fold_control import Control, named, register
 from hwres.hdl.fold_parameters import Parameters, ram
+from hwres.hdl.operations import choose
 from hwres.schedule.fold import Folded
 from hwres.schedule.fold_jobs import Source, limb_count
 from hwres.schedule.fold_units import Finisher, Lane, Memory, Port
@@ -20,12 +21,10 @@ class FoldedDatapath(Datapath):
 
     def __init__(self, schedule: Folded) -> None:
         super().__init__(schedule)
-        program = schedule.program
+        widths = schedule.program.width[schedule.program.states].tolist()
         self.probes = [
-            Probe(
-                Signal(signed(int(program.width[wire])), name=f"state_{k}"), Signal(name=f"state_{k}_strobe")
-            )
-            for k, wire in enumerate(program.states)
+            state and Probe(Signal(signed(width), name=f"state_{k}"), Signal(name=f"state_{k}_strobe"))
+            for k, (state, width) in enumerate(zip(schedule.states, widths, strict=True))
         ]
 
     def elaborate(self, platform: Any) -> Module:
@@ -73,7 +72,7 @@ class _Machine:
         """The lane's accumulator, and the amount by which a finisher is to shift it."""
         m, control = self.m, self.control
         contexts = [control.contexts[stage].as_value() for stage in lane.stage.options]
-        context = register(m, choose(contexts, control[lane.stage.select]), f"{name}_context", control.layout)
+        context = register(m, choose(control[lane.stage.select], contexts), f"{name}_context", control.layout)
         page = register(m, context.page, f"{name}_page")
         left, right = (
             self._operand(f"{name}_{side}", port, context.count, page)
@@ -88,7 +87,7 @@ class _Machine:
             for side, operand in (("left", left), ("right", right))
         )
         product = register(m, left * right, f"{name}_product")
-        term = choose([product.shift_left(shift) for shift in lane.shift.options], control[lane.shift.select])
+        term = choose(control[lane.shift.select], [product.shift_left(shift) for shift in lane.shift.options])
         carry = Const(0, 1)
         if lane.negative:  # -x is ~x + 1
             term = Mux(control[lane.negative], ~term, term)
@@ -121,7 +120,7 @@ class _Machine:
                 held = self.inputs[which]
                 options.append(self._limb(held, limb, top=limb == limb_count(len(held), self.word) - 1))
         return named(
-            self.m, choose(options, control[port.source.select]), f"{name}_chosen", signed(self.word)
+            self.m, choose(control[port.source.select], options), f"{name}_chosen", signed(self.word)
         )
 
     def _limb(self, value: Value, limb: int, top: bool) -> Value:
@@ -139,7 +138,7 @@ class _Machine:
         )
 
         buses = [Cat(bus.limb, bus.count, bus.real) for bus in (self.buses[k] for k in bank.finisher.options)]
-        bus = named(m, choose(buses, control[bank.finisher.select]), f"{name}_bus")
+        bus = named(m, choose(control[bank.finisher.select], buses), f"{name}_bus")
         address = control[bank.write.offset] | bus[self.word : -1] & control[bank.write.mask]
         write = Cat(bus[-1] & control[bank.enable], bus[: self.word], address)
         machine = self.schedule.machine
@@ -161,13 +160,15 @@ class _Machine:
                 m, ((rounded[:-1] ^ sign.replicate(len(guard))) & guard).any(), f"{name}_overflow"
             )
             value = Mux(overflow, Cat(Mux(sign, guard, ~guard), sign).as_signed(), rounded)
+        if finisher.rectifies:
+            value = Mux(control[finisher.rectifies] & rounded[-1], 0, value)
         if self.schedule.machine.tables:
             value = self._looked_up(name, finisher, named(m, value, f"{name}_clamped"))
         select = control[finisher.stage.select]
         m.d.sync += [
             bus.result.eq(Mux(control[finisher.loads], value, bus.result.shift_right(self.word - 1))),
-            bus.count.eq(choose([control.contexts[stage].count for stage in finisher.stage.options], select)),
-            bus.real.eq(choose([control.real[stage] for stage in finisher.stage.options], select)),
+            bus.count.eq(choose(select, [control.contexts[stage].count for stage in finisher.stage.options])),
+            bus.real.eq(choose(select, [control.real[stage] for stage in finisher.stage.options])),
         ]
         top = bus.result[self.word - 1] & control[finisher.top_limb]
         m.d.comb += bus.limb.eq(Cat(bus.result[: self.word - 1], top))
@@ -181,14 +182,14 @@ class _Machine:
             if level:
                 amounts = [register(m, x, f"{name}_amount_{level}_{k}") for k, x in enumerate(amounts)]
             fours = range(0, len(sums), 4)
-            amounts = [choose(amounts[k : k + 4], control[pick]) for k in fours]
+            amounts = [choose(control[pick], amounts[k : k + 4]) for k in fours]
             sums = [
-                register(m, choose(sums[k : k + 4], control[pick]), f"{name}_pick_{level}_{k}") for k in fours
+                register(m, choose(control[pick], sums[k : k + 4]), f"{name}_pick_{level}_{k}") for k in fours
             ]
         doubled = sums[0].shift_left(1)  # one more bit, which decides the rounding
         if finisher.drops:
             shifted = choose(
-                [doubled.shift_right(drop) for drop in finisher.drops.options], control[finisher.drops.select]
+                control[finisher.drops.select], [doubled.shift_right(drop) for drop in finisher.drops.options]
             )
         else:
             more = control[finisher.more_drop] + Mux(control[finisher.adds_amount], amounts[0], 0)
@@ -208,7 +209,7 @@ class _Machine:
         table = finisher.table
         rom = m.submodules[f"{name}_table"] = Rom(shape=signed(finisher.width), depth=len(table), init=table)
         port = rom.read_port()
-        m.d.comb += port.addr.eq(self.control[finisher.table_base] | Mux(value[-1], 0, value))
+        m.d.comb += port.addr.eq(self.control[finisher.table_base] | value)
         return Mux(self.control[finisher.looks_up], port.data, plain)
 
     def _hand_over(self, ports: FoldedDatapath, clamped: list[Value]) -> None:
@@ -216,8 +217,9 @@ class _Machine:
         period, done = schedule.cycles_per_beat, schedule.done
         m.d.sync += ports.done.eq(control[schedule.finishing] & control.real[(done - 1) // period])
         for probe, state in zip(ports.probes, schedule.states, strict=True):
-            m.d.comb += probe.value.eq(self.buses[state.finisher].result[: state.width].as_signed())
-            m.d.comb += probe.strobe.eq(control.strobe(state.time))
+            if probe and state:
+                m.d.comb += probe.value.eq(self.buses[state.finisher].result[: state.width].as_signed())
+                m.d.comb += probe.strobe.eq(control.strobe(state.time))
         for port, (output, take) in zip(ports.outputs, schedule.outputs, strict=True):
             bus = self.buses[output.finisher]
             held = self._latched(

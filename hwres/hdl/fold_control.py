@@ -1,6 +1,5 @@
-"""The folded core's control: the program counter, its control words, and the context of each sample under way."""
+"""The folded core's control: the program counter, its words, and the context of each sample under way."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
+from hwres.hdl.operations import choose
 from hwres.schedule.fold import Folded
 from hwres.schedule.fold_control import HIGH, LOW, Field
 
@@ -25,14 +25,6 @@ def named(m: Module, value: Any, name: str, shape: Any = None) -> Signal:
     wire = Signal(Value.cast(value).shape() if shape is None else shape, name=name)
     m.d.comb += wire.eq(value)
     return wire
-
-
-def choose(options: Sequence[Any], select: Value) -> Any:
-    """options[select], as a tree of multiplexers."""
-    for bit in select:
-        pairs = [options[k : k + 2] for k in range(0, len(options), 2)]
-        options = [Mux(bit, pair[1], pair[0]) if len(pair) == 2 else pair[0] for pair in pairs]
-    return options[0]
 
 
 class Control:
@@ -89,7 +81,7 @@ class Control:
             ]
 
     def _age(self, valid: Value, last: Value, clear: Value) -> Value:
-        """How many beats the next stream has had, up to the longest lag. Clearing the state only resets this."""
+        """How many beats the next stream has had, up to the longest lag. A clear only resets this."""
         m = self.m
         ages = [Signal(self.schedule.age_bits, name=f"age_{k}") for k in range(self.schedule.options.streams)]
         older = Mux(last, 0, ages[0] + ~ages[0].all())
@@ -120,6 +112,6 @@ class Control:
         for number, group in enumerate(groups):
             code = Cat(next(remaining) for _ in range(group.bits))
             if len(group.columns) > 1:
-                code = choose([Const(pattern, len(group.columns)) for pattern in group.patterns], code)
+                code = choose(code, [Const(pattern, len(group.columns)) for pattern in group.patterns])
             decoded = register(m, code, f"control_group_{number}") if in_block_ram else code
             self._columns.update(zip(group.columns, decoded, strict=True))

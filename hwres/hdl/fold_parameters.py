@@ -1,4 +1,4 @@
-"""The folded core's parameters: staged in one memory, and copied into two pages beside each lane that reads them."""
+"""The folded core's parameters: staged in one memory, and copied to two pages beside each reader."""
 
 from itertools import groupby
 
@@ -9,6 +9,7 @@ from hwres.hdl.datapath import Datapath
 from hwres.hdl.fold_control import register
 from hwres.schedule.fold import Folded
 from hwres.schedule.fold_units import SMALL_RAM, Store
+from hwres.schedule.registers import parameter_codes
 
 
 def ram(m: Module, name: str, width: int, init: list[int]) -> Memory:
@@ -26,8 +27,8 @@ class Parameters:
     """
 
     def __init__(self, m: Module, schedule: Folded, ports: Datapath) -> None:
-        self.m, widths, program = m, schedule.parameter_widths, schedule.program
-        self.codes = [int(code) for node in program.nodes for code in program.parameters.get(node.name, [])]
+        self.m, widths = m, schedule.parameter_widths
+        self.codes = parameter_codes(schedule.program)
         self.page = Signal(name="page", reset_less=True)
         if not widths:
             return

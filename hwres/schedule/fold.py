@@ -12,7 +12,8 @@ from hwres.fixed import Program
 from hwres.graph.netlist import Op
 from hwres.schedule.base import Schedule
 from hwres.schedule.fold_control import ControlStore, Field, Group
-from hwres.schedule.fold_jobs import Job, lower, split
+from hwres.schedule.fold_jobs import Job, split
+from hwres.schedule.fold_lowering import lower
 from hwres.schedule.fold_place import Jobs, Machine, Placement, place
 from hwres.schedule.fold_units import Assembler, Finisher, Lane
 from hwres.schedule.options import CoreOptions
@@ -39,7 +40,8 @@ class Folded(Schedule):
     control: ControlStore
     lanes: tuple[Lane, ...]
     finishers: tuple[Finisher, ...]
-    states: tuple[Result, ...]
+    states: tuple[Result | None, ...]
+    """None for a state that has no job, since no port shows it."""
     outputs: tuple[tuple[Result, Field], ...]
     """Each with the field that says when to take it from its finisher."""
     finishing: Field
@@ -80,13 +82,13 @@ class Folded(Schedule):
 
 
 def fold(program: Program, options: CoreOptions) -> Folded:
-    """Schedule a program on at most `options.multipliers` multipliers, in as few clocks per sample as found."""
+    """Schedule a program on at most `options.multipliers` multipliers, in as few clocks as found."""
     assert options.multipliers is not None
     if (terms := np.count_nonzero(program.terms.coefficient)) > MAX_TERMS:
         raise InputError(
             f"a folded core runs at most {MAX_TERMS:,} terms per sample, and this model has {terms:,}"
         )
-    word, jobs = _narrowest(program, options.bare)
+    word, jobs = _narrowest(program, options)
     machine, runs, _ = _Search(jobs, word, options.multipliers).best()
     assembler = Assembler(machine, runs, _parameter_widths(program), word, options.streams)
     lanes = tuple(assembler.lane(lane) for lane in assembler.by_lane)
@@ -110,7 +112,7 @@ def fold(program: Program, options: CoreOptions) -> Folded:
         control=assembler.control,
         lanes=lanes,
         finishers=finishers,
-        states=tuple(result(wire) for wire in program.states.tolist()),
+        states=tuple(result(wire) if wire in assembler.runs else None for wire in program.states.tolist()),
         outputs=tuple((output, assembler.control.flag([output.time])) for output in outputs),
         finishing=assembler.control.flag([done - 1]),
     )
@@ -120,13 +122,13 @@ def _parameter_widths(program: Program) -> list[int]:
     return list(program.width[program.wires_with(Op.PARAMETER)].tolist())
 
 
-def _narrowest(program: Program, constant_parameters: bool) -> tuple[int, list[Job]]:
+def _narrowest(program: Program, options: CoreOptions) -> tuple[int, list[Job]]:
     """16-bit multipliers if the program was made for them, which shows in the few steps that they add."""
     narrow, wide = WORDS
-    jobs = lower(program, wide, constant_parameters)
+    jobs = lower(program, wide, options)
     widths = program.width[np.concatenate([program.terms.left, program.terms.right])]
     if np.mean((narrow < widths) & (widths <= wide)) < 0.1:
-        narrower = lower(program, narrow, constant_parameters)
+        narrower = lower(program, narrow, options)
         if sum(map(len, narrower)) <= 1.1 * sum(map(len, jobs)):
             return narrow, narrower
     return wide, jobs

@@ -34,7 +34,7 @@ class Group(NamedTuple):
 
 
 class ControlStore:
-    """Times count from the start of a sample; row r serves every time that leaves r when divided by the period.
+    """Times count from the start of a sample; row r serves every time that is r modulo the period.
 
     A field says nothing about the clocks in which it is not used, so many can share a column.
     """
@@ -50,7 +50,7 @@ class ControlStore:
     def field(
         self, values: Mapping[int, int], bits: int | None = None, otherwise: int | None = None
     ) -> Field:
-        """The low `bits` bits of these values at these times, and `otherwise` at all others, if it is given."""
+        """The low `bits` bits of these values at these times, and `otherwise` at all others, if given."""
         rows, numbers = np.fromiter(values, np.int64) % self.period, np.fromiter(values.values(), np.int64)
         matters, column = np.full(self.period, otherwise is not None), np.full(self.period, otherwise or 0)
         matters[rows], column[rows] = True, numbers

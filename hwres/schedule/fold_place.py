@@ -1,8 +1,8 @@
-"""Modulo scheduling: give every job a lane and a time, such that a new sample can start every `period` clocks.
+"""Modulo scheduling: give every job a lane and a time, so that a sample can start every `period` clocks.
 
-Samples overlap, so only a loop limits the period, and a long chain of jobs only adds latency. A job takes its lane
-for a run of clocks, then a finisher (which rounds for several lanes) and the write port of every bank that
-holds its result for one clock per limb. Sets of clocks within the period are bit masks.
+Samples overlap, so only a loop limits the period, and a long chain of jobs only adds latency.
+A job takes its lane for a run of clocks, then a finisher (which rounds for several lanes) and the write port
+of every bank that holds its result for one clock per limb. Sets of clocks in the period are bit masks.
 """
 
 import random

@@ -1,8 +1,8 @@
 """A placement as hardware: lanes, banks and finishers, each with just what its jobs need, and their control.
 
-Counted from the clock in which a step is issued, a lane fetches its sample's context (0), forms addresses (1),
-reads (2), registers operands (3), multiplies (4), aligns (5) and accumulates (6). A finisher then picks the sum,
-shifts, rounds, clamps, and looks it up if the program has tables.
+Counted from the clock in which a step is issued, a lane fetches its sample's context (0), forms addresses
+(1), reads (2), registers operands (3), multiplies (4), aligns (5) and accumulates (6). A finisher then picks
+the sum, shifts, rounds, clamps, and looks it up if the program has tables.
 
 A stored value has a ring of 2^k words, addressed by the low bits of its sample's number.
 """
@@ -90,6 +90,7 @@ class Finisher:
     rounded_bits: int
     guard: Field
     """The bits of the rounded sum that must equal its sign, lest it be clamped."""
+    rectifies: Field
     blame: tuple[Field, ...]
     """For each stage, whether a clamp counts against its sample."""
     table: tuple[int, ...]
@@ -254,6 +255,7 @@ class Assembler:
             adds_amount=control.field(at(shifting - 1, lambda job: job.amount is not None)),
             rounded_bits=bits,
             guard=self._guard({run.end + clamping: run.job for run in runs}, bits),
+            rectifies=control.field(at(clamping, lambda job: job.rectifies)),
             blame=tuple(
                 control.flag([time for time in counted if time // machine.period == stage])
                 for stage in range(max(counted, default=-1) // machine.period + 1)

@@ -1,1 +1,20 @@
 """Synthesis: what a core takes of a chip, and how fast it runs there."""
+
+from hwres.synth.devices import DEVICES, Device, Resources, find_device
+from hwres.synth.estimates import Estimate, estimate
+from hwres.synth.flow import Report, synth
+from hwres.synth.planning import check_fits, plan_core, plan_fit
+
+__all__ = [
+    "DEVICES",
+    "Device",
+    "Estimate",
+    "Report",
+    "Resources",
+    "check_fits",
+    "estimate",
+    "find_device",
+    "plan_core",
+    "plan_fit",
+    "synth",
+]

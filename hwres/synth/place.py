@@ -11,7 +11,7 @@ from hwres.synth.devices import Device, Resources
 from hwres.synth.netlist import count, recipe
 from hwres.synth.tools import run, yosys
 
-# iCE40 UltraPlus Family Data Sheet, sysDSP timing: a signed 16 by 16 multiplier without its pipeline register.
+# iCE40 UltraPlus Family Data Sheet, sysDSP timing: a 16 by 16 multiplier without its pipeline register.
 ICE40_DSP_MHZ = 50.0
 
 

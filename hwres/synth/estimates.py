@@ -1,0 +1,89 @@
+"""What a core will take of a chip, from its schedule alone."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from hwres.model import Model
+from hwres.schedule import CoreOptions, Pipeline, schedule
+from hwres.schedule.fold import Folded
+from hwres.schedule.pipeline import MAX_PARALLEL_TERMS
+from hwres.synth.devices import Device, Resources, find_device
+from hwres.synth.tally import Tally
+from hwres.synth.tally_folded import tally_folded
+from hwres.synth.tally_parallel import tally_parallel
+from hwres.synth.tally_shell import tally_shell
+
+USUAL_FOLDING = 32
+FOLDED_MHZ = {"ecp5": 130.0, "ice40": 130.0, "xc7": 130.0}  # before the device's `speed`
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The DSP blocks, cycles and latency are exact. The rest is estimated."""
+
+    device: Device
+    options: CoreOptions
+    resources: Resources
+    cycles_per_sample: float
+    latency: int
+    clock_mhz: float
+    busy: float
+    """The share of clocks in which a multiplier works, at full rate."""
+
+    @property
+    def samples_per_second(self) -> float:
+        return self.clock_mhz * 1e6 / self.cycles_per_sample
+
+    @property
+    def excess(self) -> list[str]:
+        return self.resources.beyond(self.device.capacity)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "device": self.device.name,
+            **asdict(self.resources),
+            "fits": not self.excess,
+            "folded_onto": self.options.multipliers,
+            "cycles_per_sample": self.cycles_per_sample,
+            "latency": self.latency,
+            "clock_mhz": self.clock_mhz,
+        }
+
+    def __str__(self) -> str:
+        multipliers = self.options.multipliers
+        return (
+            f"{self.resources} and {rate_text(self.samples_per_second)} on the {self.device.part}"
+            + (f", with --multipliers {multipliers}" if multipliers else "")
+            + (f" (too large: {' and '.join(self.excess)})" if self.excess else "")
+        )
+
+
+def estimate(model: Model, options: CoreOptions | None = None, device: str | Device = "ecp5-85") -> Estimate:
+    """Without `options`: the parallel core or, if the model is past that core's limit, a folded one."""
+    device = find_device(device)
+    if options is None:
+        parallel = np.count_nonzero(model.program.terms.coefficient) <= MAX_PARALLEL_TERMS
+        options = CoreOptions(None if parallel else min(USUAL_FOLDING, device.capacity.dsps))
+    plan, tally = schedule(model.program, options), Tally(device.family)
+    if isinstance(plan, Folded):
+        tally_folded(tally, plan)
+        clock, busy = FOLDED_MHZ[device.family], plan.busy
+    else:
+        assert isinstance(plan, Pipeline)
+        tally_parallel(tally, plan)
+        clock, busy = plan.clock_mhz, 1.0
+    if not options.bare:
+        tally_shell(tally, plan)
+    return Estimate(
+        device, options, tally.resources(), plan.cycles_per_sample, plan.latency, clock * device.speed, busy
+    )
+
+
+def rate_text(samples_per_second: float) -> str:
+    unit, scale = next((u, s) for u, s in _RATE_UNITS if samples_per_second >= 0.9995 * s or s == 1)
+    return f"{samples_per_second / scale:.3g} {unit}"
+
+
+_RATE_UNITS = ("GS/s", 1e9), ("MS/s", 1e6), ("kS/s", 1e3), ("S/s", 1.0)

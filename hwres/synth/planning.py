@@ -1,0 +1,205 @@
+"""From a device and a sample rate to the settings of a fit and the options of a core."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from math import ceil, isfinite
+from typing import Any
+
+from hwres.errors import CheckError, InputError
+from hwres.fixed.cost import TILE_BITS
+from hwres.model import Model
+from hwres.progress import log
+from hwres.schedule import CoreOptions
+from hwres.schedule.options import MAX_SAMPLES_PER_CLOCK
+from hwres.synth.devices import DEVICES, Device, find_device
+from hwres.synth.estimates import FOLDED_MHZ, Estimate, estimate, rate_text
+
+LUT_TOLERANCE = 1.25  # an estimate this far past the device cannot be an error of the estimate
+FILL = 0.8  # of the LUTs and flip-flops that a plan may take, since the estimate may be low
+CLOCK_MARGIN = 0.85  # of the estimated clock that a plan counts on
+
+# For planning a fit, before there is a model. Clocks are those of an ECP5 of speed grade 8.
+ONE_SAMPLE_LOOP_MHZ, PIPELINED_MHZ = 70.0, 125.0
+STAGES_PER_LOOP = 2
+LUTS_PER_MULTIPLICATION = 160
+LANES = {"ecp5": 1 / 900, "ice40": 1 / 600, "xc7": 1 / 700}  # of a folded core, for each LUT
+STEPS_PER_MULTIPLICATION = 2.5  # a folded core multiplies by cheap constants too
+LOOP_CLOCKS = 18  # of a folded core, for each rounding in a cycle
+LEAST_BUDGET, MOST_BUDGET = 4, 256  # more buys little accuracy for a much longer fit
+
+
+def check_fits(model: Model, options: CoreOptions, device: str | Device) -> Estimate:
+    """The estimate of a core, or CheckError with the reason and a remedy if it cannot fit the device."""
+    device = find_device(device)
+    found = estimate(model, options, device)
+    capacity = device.capacity
+    lenient = replace(
+        capacity, luts=int(capacity.luts * LUT_TOLERANCE), ffs=int(capacity.ffs * LUT_TOLERANCE)
+    )
+    if not found.resources.beyond(replace(lenient, brams=capacity.brams + 1 + capacity.brams // 8)):
+        return found
+    raise CheckError(
+        f"the core does not fit the {device.part}: it needs {' and '.join(found.excess)}."
+        f" {_remedy(model, options, device)}"
+    )
+
+
+def plan_core(
+    model: Model, device: str | Device, sample_rate: float, options: CoreOptions | None = None
+) -> CoreOptions:
+    """The options with the folding or width of the smallest core that fits and is estimated to keep up.
+
+    `sample_rate` is that of each stream. A folding or width in `options` is checked, not changed.
+    """
+    device, options = find_device(device), options or CoreOptions()
+    rate = _checked_rate(sample_rate) * options.streams
+    pinned = options.multipliers is not None or options.samples_per_clock > 1
+    tried = [estimate(model, options, device)] if pinned else list(_search(model, options, device, rate))
+    if enough := [found for found in tried if _is_roomy(found) and _sure_rate(found) >= rate]:
+        best = min(enough, key=_share)
+        log.info(
+            "planned for %s, which needs a clock of %.4g MHz: an estimated %s",
+            *(rate_text(rate), rate * best.cycles_per_sample / 1e6, best),
+        )
+        return best.options
+    needs = [f"{_flags(f.options)} needs {_shortage(f)}" for f in tried if _sure_rate(f) >= rate][:1]
+    fitting = sorted(filter(_is_roomy, tried), key=_sure_rate)[-1:]
+    gives = [f"{_flags(f.options)} fits, and can be planned for {rate_text(_sure_rate(f))}" for f in fitting]
+    reasons = needs + gives or [f"{_flags(tried[-1].options)} needs {_shortage(tried[-1])}"]
+    raise CheckError(
+        f"no core of this model is estimated to reach {rate_text(rate)} on the {device.part}:"
+        f" {'; '.join(reasons)}. A fit with the same --device and --sample-rate sizes the model for them"
+    )
+
+
+def plan_fit(device: str | Device, sample_rate: float, **settings: Any) -> dict[str, Any]:
+    """The settings of `fit`, with the largest budget and the least loop delay that suit the device and rate.
+
+    Settings that are given are kept, and refused if they are too much for it.
+    """
+    device, rate = find_device(device), _checked_rate(sample_rate)
+    budget, loop_delay = _allowance(device, rate, settings.get("budget") or MOST_BUDGET)
+    if budget < (settings.get("budget") or LEAST_BUDGET):
+        wanted = settings.get("budget") or LEAST_BUDGET
+        slower = rate
+        while _allowance(device, slower, wanted)[0] < wanted:
+            slower *= 0.97
+        raise CheckError(
+            f"at {rate_text(rate)} the {device.part} has room for {budget} multiplications per sample,"
+            f" not {wanted}: those would run at {rate_text(slower)}"
+        )
+    planned = {"budget": budget, "loop_delay": loop_delay} | (
+        {"bits": 16} if device.family == "ice40" else {}
+    )
+    planned |= settings
+    log.info(
+        "planned for %s on the %s: --budget %d --loop-delay %d --bits %d",
+        *(
+            rate_text(rate),
+            device.part,
+            planned["budget"],
+            planned["loop_delay"],
+            planned.get("bits", TILE_BITS),
+        ),
+    )
+    return planned
+
+
+def _allowance(device: Device, rate: float, most: int) -> tuple[int, int]:
+    """The budget, up to `most`, and the loop delay that it needs: the better of parallel and folded."""
+    capacity, mhz = device.capacity, rate / 1e6 / device.speed
+    width = ceil(mhz / PIPELINED_MHZ)
+    room = min(capacity.dsps, int(FILL * capacity.luts / LUTS_PER_MULTIPLICATION))
+    parallel = room // width * (width <= MAX_SAMPLES_PER_CLOCK)
+    parallel_delay = 1 if mhz <= ONE_SAMPLE_LOOP_MHZ else STAGES_PER_LOOP * width
+    clocks = int(CLOCK_MARGIN * FOLDED_MHZ[device.family] / mhz)
+    lanes = min(capacity.dsps, int(FILL * capacity.luts * LANES[device.family]))
+    folded = int(lanes * clocks / STEPS_PER_MULTIPLICATION) * (clocks >= 8)
+    offers = (min(parallel, most), parallel_delay), (min(folded, most), ceil(LOOP_CLOCKS / max(clocks, 1)))
+    return max(offers, key=lambda offer: (offer[0], -offer[1]))
+
+
+def _search(model: Model, options: CoreOptions, device: Device, rate: float) -> Iterator[Estimate]:
+    """Foldings from the fewest multipliers that could do, and widths likewise, each until one keeps up."""
+    clocks = CLOCK_MARGIN * FOLDED_MHZ[device.family] * device.speed * 1e6 / rate
+    steps = max(int((model.program.terms.coefficient != 0).sum()), 1)
+    lanes, fastest = min(ceil(0.8 * steps / clocks), device.capacity.dsps, 64), 0.0
+    while lanes <= device.capacity.dsps:
+        found = estimate(model, replace(options, multipliers=lanes), device)
+        if not _is_roomy(found) and not fastest:
+            yield found
+            yield from _largest_folding(model, options, device, lanes - 1)
+            break
+        yield found
+        if _sure_rate(found) >= rate or _sure_rate(found) <= fastest or not _is_roomy(found):
+            break
+        fastest = _sure_rate(found)
+        more = max(lanes + 1, int(lanes * rate / fastest))
+        lanes = more if lanes == device.capacity.dsps else min(more, device.capacity.dsps)
+    yield from _widths(model, options, device, rate)
+
+
+def _widths(model: Model, options: CoreOptions, device: Device, rate: float) -> Iterator[Estimate]:
+    width, fastest = 1, 0.0
+    with suppress(InputError):  # past the parallel core's limits
+        while True:
+            found = estimate(model, replace(options, samples_per_clock=width), device)
+            yield found
+            if _sure_rate(found) >= rate or _sure_rate(found) <= 1.05 * fastest or not _is_roomy(found):
+                return
+            fastest = _sure_rate(found)
+            width = max(width + 1, min(ceil(width * rate / fastest), 2 * width))
+
+
+def _largest_folding(model: Model, options: CoreOptions, device: Device, lanes: int) -> Iterator[Estimate]:
+    """A folded core on at most `lanes` multipliers that fits with room to spare, if there is one."""
+    while lanes:
+        found = estimate(model, replace(options, multipliers=lanes, samples_per_clock=1), device)
+        if _is_roomy(found):
+            yield found
+            return
+        lanes = min(lanes - 1, int(lanes / _share(found))) if _share(found) < 2 * lanes else 0
+        lanes = lanes or int(found.resources.dsps > 1 and _share(found) < found.resources.dsps)
+
+
+def _remedy(model: Model, options: CoreOptions, device: Device) -> str:
+    lanes = min(device.capacity.dsps, options.multipliers or 32)
+    larger = [d for d in DEVICES.values() if d.nextpnr and d.capacity.luts > device.capacity.luts]
+    for other in (device, *sorted(larger, key=lambda d: d.capacity.luts)):
+        for found in _largest_folding(model, options, other, lanes):
+            where = "" if other is device else f"--device {other.name} "
+            rate = rate_text(found.samples_per_second)
+            return f"With {where}{_flags(found.options)} it would, at about {rate}"
+    return "Fit a smaller model: fit takes --device and --sample-rate"
+
+
+def _share(found: Estimate) -> float:
+    """Of the resource that is most used, counting the room that a plan leaves."""
+    need, have = found.resources, found.device.capacity
+    fabric = max(need.luts / have.luts, need.ffs / have.ffs) / FILL
+    return max(fabric, need.dsps / have.dsps, need.brams / have.brams)
+
+
+def _is_roomy(found: Estimate) -> bool:
+    return _share(found) <= 1
+
+
+def _sure_rate(found: Estimate) -> float:
+    return CLOCK_MARGIN * found.samples_per_second
+
+
+def _shortage(found: Estimate) -> str:
+    return " and ".join(found.excess) or f"more than {FILL:.0%} of its logic"
+
+
+def _flags(options: CoreOptions) -> str:
+    if options.multipliers:
+        return f"--multipliers {options.multipliers}"
+    return f"--samples-per-clock {options.samples_per_clock}"
+
+
+def _checked_rate(sample_rate: float) -> float:
+    if not (isfinite(sample_rate) and sample_rate > 0):
+        raise InputError(f"the sample rate must be a positive number, not {sample_rate}")
+    return sample_rate
