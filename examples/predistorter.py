@@ -15,7 +15,6 @@ import numpy as np
 import hwres
 
 BANDWIDTH, CARRIERS = 200e6 / 983.04e6, 5
-TAPS, ORDERS, ENVELOPE_LAGS = range(-4, 12), range(1, 7), (-1, 0, 1)
 RIDGE = 1e-4
 
 
@@ -23,9 +22,12 @@ def judge(u, y):
     """The input has no power out of band, so a ridge holds the polynomial to a flat gain there."""
 
     def basis(x):
-        taps = [np.roll(x, tap) for tap in TAPS]
-        envelopes = [np.roll(np.abs(x), lag) ** order for lag in ENVELOPE_LAGS for order in ORDERS]
-        return np.column_stack(taps + [np.roll(x * envelope, tap) for tap in TAPS for envelope in envelopes])
+        aligned = [x * np.abs(x) ** order for order in range(1, 7)]
+        crossed = [x * np.roll(np.abs(x), lag) ** order for lag in (-2, -1, 1, 2) for order in (2, 4)]
+        groups = ([x], range(-16, 32)), (aligned, range(-2, 6)), (crossed, range(3))
+        return np.column_stack(
+            [np.roll(term, tap) for terms, taps in groups for term in terms for tap in taps]
+        )
 
     gain, inner = np.vdot(u, y) / np.vdot(u, u), slice(64, -64)
     columns = basis(u)[inner]
@@ -49,7 +51,7 @@ def main(folder):
         return np.loadtxt(Path(folder, f"{name}.csv"), delimiter=",", skiprows=1) @ [1, 1j]
 
     train, validation = ([read(f"{part}_input"), read(f"{part}_output")] for part in ("train", "val"))
-    model, alone, behind = linearise(train, validation, read("test_input"), delay=4)
+    model, alone, behind = linearise(train, validation, read("test_input"))
     print(model)
     for name, result in (("amplifier alone", alone), ("predistorted", behind)):
         print(

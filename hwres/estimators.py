@@ -65,7 +65,7 @@ class ReservoirRegressor(RegressorMixin, _Reservoir):  # type: ignore[misc]
 
 
 class ReservoirClassifier(ClassifierMixin, _Reservoir):  # type: ignore[misc]
-    """Classifies each row of a matrix, or each sequence of a list or of an array (sequence, time, channel)."""
+    """Classifies each row of a matrix, or each sequence of a list or of a three-dimensional array."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self.classes_ = np.unique(np.asarray(y))

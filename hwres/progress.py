@@ -1,18 +1,27 @@
 """Progress and notices, on standard error."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from threading import Lock
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 log = logging.getLogger("hwres")
+_shown = Lock()
 
 
-def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterable[Item]:
-    """Show a bar once the loop has taken two seconds, if the `hwres` logger is at INFO."""
+def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
+    """Show a bar once the loop has taken two seconds, if the `hwres` logger is at INFO.
+
+    Of loops within loops, only the outermost has one.
+    """
+    if not (log.isEnabledFor(logging.INFO) and _shown.acquire(blocking=False)):
+        yield from items
+        return
     from tqdm import tqdm
 
-    quiet = not log.isEnabledFor(logging.INFO)
-    bar: Iterable[Item] = tqdm(items, what, total, leave=False, delay=2, mininterval=1, disable=quiet)
-    return bar
+    try:
+        yield from tqdm(items, what, total, leave=False, delay=2, mininterval=1)
+    finally:
+        _shown.release()

@@ -24,6 +24,7 @@ COMMANDS = {
     "cosim": "check the Verilog against the model, bit for bit",
     "synth": "synthesise, place and route a core",
     "build": "make a bitstream for a board",
+    "host": "run, retrain, load and capture a core on a board or in simulation",
     "report": "write one HTML page about a model",
     "align": "line up an input and a target that were recorded apart",
     "sweep": "search for the best models at each cost",
@@ -41,7 +42,8 @@ class Outcome(NamedTuple):
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"allow_abbrev": False})
+        super().__init__(*args, **kwargs)
+        self.allow_abbrev = False
         # argparse would take the value in `--input-range -1:1` for an option.
         self._negative_number_matcher = re.compile(r"-\.?\d")
 

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from hwres.cli import Outcome, data_options
-from hwres.cli.summaries import figure, size_facts, size_text, table
+from hwres.cli import Outcome, data_options, planning
+from hwres.cli.summaries import curve_text, figure, size_facts, size_text, table
 
 if TYPE_CHECKING:
     from hwres.model import Model
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a recording or a model")
+    planning.add_target(parser, rate=False)
     data_options.add_reading(parser)
 
 
@@ -24,15 +25,18 @@ def main(args: Namespace) -> Outcome:
     if is_model(args.file):
         from hwres.model import load_model
 
-        return _describe(load_model(args.file))
+        return _describe(load_model(args.file), args)
 
     from hwres.data import describe, read
 
     return Outcome(*describe(read(args.file, data_options.options(args))))
 
 
-def _describe(model: Model) -> Outcome:
+def _describe(model: Model, args: Namespace) -> Outcome:
     from hwres.model.file import FORMAT_VERSION
+    from hwres.synth import estimate
+
+    estimated = estimate(model, None, planning.device_of(args) or "ecp5-85")
 
     inputs = [
         asdict(port) | {"range": ends.tolist()}
@@ -43,6 +47,7 @@ def _describe(model: Model) -> Outcome:
         "outputs": [asdict(port) for port in model.outputs],
         "format_version": FORMAT_VERSION,
         "certificate": model.certificate.as_dict(),
+        "estimate": estimated.as_dict(),
         "program_hash": model.program.digest,
         "settings": asdict(model.settings),
         "details": model.details,
@@ -57,5 +62,6 @@ def _describe(model: Model) -> Outcome:
         rows.append(("measured", f"NMSE {figure(score['nmse'])} on {model.details['scored_on']}"))
     if model.settings.delay:
         rows.append(("delay", f"the core answers {model.settings.delay} samples late"))
-    rows.append(("program hash", model.program.digest[:16]))
-    return Outcome(facts, "\n".join([table(rows), "", *model.certificate.in_words()]))
+    rows += [("estimated", str(estimated)), ("program hash", model.program.digest[:16])]
+    parts = [table(rows), "\n".join(model.certificate.in_words()), curve_text(model)]
+    return Outcome(facts, "\n\n".join(filter(None, parts)))

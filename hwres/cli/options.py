@@ -82,12 +82,12 @@ def span(text: str) -> tuple[float, float]:
 
 def named_value(text: str) -> tuple[str, Any]:
     name, _, value = text.partition("=")
+    if not value:
+        raise ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     try:
         return name.replace("-", "_"), json.loads(value)
     except ValueError:
-        raise ArgumentTypeError(
-            f"{text!r} is not NAME=VALUE with a number, true, false or a [list]"
-        ) from None
+        return name.replace("-", "_"), value
 
 
 def adjusted(model: Model, args: Namespace) -> Model:

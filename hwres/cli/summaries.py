@@ -32,6 +32,14 @@ def size_text(model: Model) -> str:
     return f"{model.family}, {model.units} units, {work}"
 
 
+def curve_text(model: Model) -> str:
+    """A dozen points of the curve of error against budget, if the fit gave one."""
+    curve = model.details.get("curve", [])
+    points = curve[:: -(len(curve) // 12 + 1)][::-1]
+    rows = [(point["budget"], figure(point["validation_nmse"])) for point in points]
+    return table([("budget", "validation NMSE"), *rows]) if rows else ""
+
+
 def scored(model: Model, score: dict[str, Any], data: str) -> Outcome:
     from math import log10
 

@@ -7,4 +7,4 @@ from hwres.families.problem import Candidate, Problem
 
 
 def propose(problem: Problem) -> Iterator[Candidate]:
-    return {"sparse": sas_sparse, "paper": sas_paper}[problem.settings.law].propose(problem)
+    return {"sparse": sas_sparse.propose, "paper": sas_paper.propose}[problem.settings.law](problem)

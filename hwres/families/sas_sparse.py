@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import combinations_with_replacement
 from math import frexp, ldexp
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Law(NamedTuple):
         return ldexp(int(mantissa * 16), exponent - 4)
 
 
-_CHOICES = {
+_CHOICES: dict[str, tuple[Any, ...]] = {
     "ring": (0.25, 0.5, 0.75, 0.875, 0.9375, 1 - 2**-6),
     "degree": (1, 2, 3),
     "share": (1 / 16, 1 / 4, 15 / 16),
@@ -114,7 +114,7 @@ def propose(problem: Problem) -> Iterator[Candidate]:
     """Search the law one coordinate at a time, on part of the data. What the user fixes stays fixed."""
     settings = problem.settings
     given = settings.family_options(ring=None, share=None, recent=None) | {"degree": settings.degree}
-    fixed = {name: value for name, value in given.items() if value is not None}
+    fixed: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     segments = abridged(problem.segments, _SEARCH_ROWS)
 
     def graph(law: Law, most_units: int | None = None) -> Graph:

@@ -89,10 +89,10 @@ class Settings:
         if (self.gain or self.peak) and not self.inverse:
             raise InputError("a gain and a peak belong to an inverse model: add --inverse")
         if self.input_range is not None:
-            low, high = self.input_range
-            if not float("-inf") < low < high < float("inf"):
-                raise InputError(f"input_range must run from low to high, not from {low} to {high}")
-            object.__setattr__(self, "input_range", (float(low), float(high)))
+            start, end = self.input_range
+            if not float("-inf") < start < end < float("inf"):
+                raise InputError(f"input_range must run from low to high, not from {start} to {end}")
+            object.__setattr__(self, "input_range", (float(start), float(end)))
 
     def family_options(self, **defaults: Any) -> dict[str, Any]:
         """`options` over a family's defaults; a name that the family does not know is refused."""

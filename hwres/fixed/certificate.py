@@ -84,7 +84,7 @@ def float_errors(graph: Graph, program: Program, proved: Bounds) -> Reals:
         elif op in (Op.SUM, Op.SELECT):
             exact = graph.terms_of(wires)
             parts = _term_errors(exact, real_terms(program, wires), magnitude, error)
-            total = np.bincount(exact.wire - wires[0], parts, len(wires))
+            total = np.bincount(exact.wire - wires[0], parts, len(wires)).astype(float)
             distance = total if op is Op.SUM else _select_errors(exact, parts, error)
             distance = distance + rounding_error(program, wires) + _clamp_errors(program, proved, stage)
         else:

@@ -69,7 +69,7 @@ class Program(Netlist):
         magnitudes = np.abs(terms.coefficient.astype(float)) * largest[terms.left] * largest[terms.right]
         for wire in np.flatnonzero(np.bincount(terms.wire, magnitudes) >= 2.0**MAX_SUM_BITS):
             rows = self.rows_of(wire)
-            refuse_overflow(self.node_of(wire), terms[rows], magnitudes[rows])
+            refuse_overflow(self.node_of(int(wire)), terms[rows], magnitudes[rows])
 
     def validate(self) -> None:
         """Raise InputError unless the program is well formed and no sum can overflow."""

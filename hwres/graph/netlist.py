@@ -147,7 +147,7 @@ class Netlist:
     @property
     def size(self) -> int:
         """The number of wires."""
-        return self.nodes[-1].span.stop
+        return self.nodes[-1].first + self.nodes[-1].size
 
     @cached_property
     def inputs(self) -> Integers:
@@ -192,7 +192,7 @@ class Netlist:
         return {node.name: node for node in self.nodes}[name]
 
     def node_of(self, wire: int) -> Node:
-        return self.nodes[self.node_index[wire]]
+        return self.nodes[int(self.node_index[wire])]
 
     def name_of(self, wire: int) -> str:
         """The node's name, with the index in it if it has several wires."""
@@ -238,7 +238,7 @@ def runs(starts: Integers, stops: Integers) -> Integers:
     return np.asarray(np.arange(counts.sum()) + np.repeat(stops - np.cumsum(counts), counts))
 
 
-def full_scale(peak: Reals) -> Integers:
+def full_scale(peak: ArrayLike) -> Integers:
     """The least exponent e with peak <= 2^e."""
     mantissa, exponent = np.frexp(peak)
     return np.asarray(exponent - (mantissa == 0.5), np.int64)

@@ -60,7 +60,8 @@ class Expression:
         entries = coo_array(np.atleast_2d(matrix) if isinstance(matrix, np.ndarray | list) else matrix)
         if entries.shape[1] != self.size:
             raise ValueError(f"a matrix of shape {entries.shape} cannot multiply a vector of {self.size}")
-        return (Expression.__getitem__(self, entries.col) * entries.data).sum(entries.row, entries.shape[0])
+        scaled: Expression = Expression.__getitem__(self, entries.col) * entries.data
+        return scaled.sum(entries.row, entries.shape[0])
 
     def __neg__(self) -> "Expression":
         return self * -1.0

@@ -12,9 +12,9 @@ from hwres.graph import Builder, Graph
 from hwres.graph.netlist import Flags, Reals
 from hwres.model.decision import SCORE_HEADROOM_BITS, Coding
 from hwres.model.feedback import with_feedback
-from hwres.model.inverse import add_limiter
+from hwres.model.limiter import add_limiter
 from hwres.model.model import Model
-from hwres.model.scaling import FrontEnd, shares
+from hwres.model.scaling import FrontEnd
 from hwres.readout import Grid, layer
 
 
@@ -55,12 +55,7 @@ class Surroundings:
             summed = self.expected.frames and settings.pooling == "mean"
             outputs = self.coding.add_to(g, outputs, settings.bits, summed)
         if settings.peak:
-            low, high = np.clip(
-                shares(self.outputs, np.outer([-1, 1], widths * 0 + settings.peak)),
-                -1,
-                1 - 2.0 ** (1 - widths),
-            )
-            outputs = add_limiter(g, outputs, low, high, widths, self.expected.complex)
+            outputs = add_limiter(g, outputs, self.outputs, settings.peak, self.expected.complex)
         graph = g.build(states=states, outputs=outputs)
         program = quantize(graph, settings.bits)
         if settings.closed_loop:
@@ -93,8 +88,7 @@ def from_graph(
 
     The reservoir's inputs are the input ports' values, as shares of their full scales.
     """
-    zeros = np.zeros(len(inputs), np.int64)
-    front = FrontEnd(inputs, zeros, zeros * 0.0, max(port.width for port in inputs))
+    front = FrontEnd.direct(inputs)
     settings = replace(settings, washout=settings.washout or 0, fixed_readout=False)
     surroundings = Surroundings(front, outputs, Expected(inputs=len(inputs), targets=len(outputs)), settings)
     scales = layer.state_scales(surroundings.quantized(reservoir))

@@ -1,19 +1,18 @@
 """Closed-loop forecasting: one more edge, from the output to the input, behind a switch."""
 
 from dataclasses import fields, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from hwres.fixed import Program
-from hwres.graph import Graph, Node, Op, Terms
+from hwres.graph import Netlist, Node, Op, Terms
 
 SWITCH = "closed_loop"  # a parameter: -1 feeds the output back, 0 takes the input
 
-Netlist = TypeVar("Netlist", Graph, Program)
+Kind = TypeVar("Kind", bound=Netlist)
 
 
-def with_feedback(netlist: Netlist) -> Netlist:
+def with_feedback(netlist: Kind) -> Kind:
     """The same bits with the switch off. The outputs must have the formats of the inputs."""
     inputs, count = netlist.inputs, len(netlist.inputs)
     switch = int(inputs[-1]) + 1
@@ -28,7 +27,7 @@ def with_feedback(netlist: Netlist) -> Netlist:
     added = Node(SWITCH, Op.PARAMETER, switch, 1), Node("fed", Op.SELECT, switch + 1, count)
     nodes = [node._replace(first=int(moved[node.first])) for node in netlist.nodes]
     of_switch = {"clip": False, "peak": 1.0, "bits": 1, "width": 1, "fraction": 0, "shift": 0}
-    per_wire = {
+    per_wire: dict[str, Any] = {
         name: np.insert(getattr(netlist, name), switch, [of_switch[name], *getattr(netlist, name)[inputs]])
         for name in of_switch.keys() & {field.name for field in fields(netlist)}
     }

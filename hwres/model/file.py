@@ -130,7 +130,10 @@ def _model(header: Mapping[str, Any], read: _Arrays) -> Model:
     program.validate()
     ensure(program.digest == header["digest"], "its program does not match its hash")
 
-    expected = Expected(**{k: tuple(v) if isinstance(v, list) else v for k, v in header["expected"].items()})
+    stated: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in header["expected"].items()
+    }
+    expected = Expected(**stated)
     model = Model(
         graph,
         program,

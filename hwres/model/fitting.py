@@ -23,7 +23,8 @@ from hwres.model import scaling, scoring
 from hwres.model.arrays import Data, as_dataset, labelled
 from hwres.model.assembly import Surroundings
 from hwres.model.decision import Coding, codings
-from hwres.model.inverse import inverted, largest_drive, limiter_multiplications, safe_gain
+from hwres.model.inverse import Device, inverted, largest_drive, lessons, safe_gain
+from hwres.model.limiter import limiter_multiplications
 from hwres.model.model import Model
 from hwres.model.narrowing import narrowed
 from hwres.model.splitting import default_washout, hold_out, segments_of
@@ -32,6 +33,7 @@ from hwres.readout import Grid, Segment, layer, train
 from hwres.readout.segments import abridged
 
 _COMPARISON_ROWS = 20_000
+_DEVICE_LOOK_AHEAD = 8  # aligning a recording by its correlation leaves part of the response before the input
 
 # BLAS gives other bits on other thread counts, and a search would amplify the difference.
 one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -54,7 +56,9 @@ def fit(
     """
     if unknown := sorted(settings.keys() - {field.name for field in fields(Settings)}):
         raise InputError(f"fit has no setting {unknown[0]!r}")
-    chosen = Settings(**({"family": CUSTOM} if reservoir else {}) | settings)
+    if reservoir:
+        settings.setdefault("family", CUSTOM)
+    chosen = Settings(**settings)
     if chosen.family == CUSTOM and reservoir is None:
         raise InputError("a custom family needs its graph, as `reservoir`")
     dataset = as_dataset(inputs, targets) if labels is None else labelled(inputs, labels)  # type: ignore[arg-type]
@@ -63,18 +67,17 @@ def fit(
     if chosen.inverse:
         if dataset.classes or chosen.closed_loop:
             raise InputError("--inverse is for the recording of a device, not for labels or a closed loop")
-        gain = safe_gain(training)
-        gain = complex(chosen.gain or gain)
-        chosen, details = (
-            replace(chosen, peak=chosen.peak or largest_drive(training)),
-            {"gain": [gain.real, gain.imag]},
-        )
-        dataset, training = inverted(dataset, gain), inverted(training, gain)
+        safe = safe_gain(training)
+        gain = complex(chosen.gain or safe)
+        chosen = replace(chosen, peak=chosen.peak or largest_drive(training))
+        details["gain"] = [gain.real, gain.imag]
+        dataset, training = inverted(dataset, gain), _inverse_lessons(training, gain, chosen)
     _check_task(training, chosen)
+    fades = reservoir is not None or getattr(family(chosen.family), "FADES", True)
     if chosen.washout is None:
-        fades = reservoir is not None or getattr(family(chosen.family), "FADES", True)
         chosen = replace(chosen, washout=default_washout(training) if fades else 0)
-    if not (dataset.classes or _is_forecast(training)) and (warning := lead_warning(training, chosen.delay)):
+    may_lead = fades and not (dataset.classes or _is_forecast(training))
+    if may_lead and (warning := lead_warning(training, chosen.delay)):
         log.warning(warning)
     if dataset.classes:
         model = _fit_classifier(training, chosen, reservoir)
@@ -111,19 +114,32 @@ def retrain(
         raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
     training, starts = hold_out(dataset, test)
     _check_task(training, settings)
-    outputs = model.outputs  # a limiter's constants depend on the scale
-    if not settings.inverse:
+    if settings.inverse:
+        if states is not None:
+            raise InputError("an inverse model learns from the device's recording, not from a core's states")
+        outputs = model.outputs  # the limiter's constants depend on their scale
+        recorded, _ = hold_out(as_dataset(inputs, targets), test)
+        training = _inverse_lessons(recorded, complex(*model.details["gain"]), settings)
+    else:
         outputs = _output_ports(training, settings, model.inputs, model.input_range, model.coding)
     convert = model.coding or partial(scaling.shares, outputs)
     segments = segments_of(training, settings, partial(scaling.shares, model.inputs), convert)
-    grid = Grid(int(model.program.width[model.program.node(layer.WEIGHTS).first]))
     measured = (
         None if states is None else [codes for codes, start in zip(states, starts, strict=True) if start]
     )
-    readout = train(model.program, segments, grid, model.mask, measured)
+    readout = train(model.program, segments, layer.grid_of(model.program), model.mask, measured)
     details = model.details | _readout_details(readout.penalties, readout.errors, segments)
     model = replace(model, outputs=outputs, expected=expected_of(dataset), settings=settings, details=details)
     return scored(model.with_shares(readout.rounded, readout.ideal), dataset, starts)
+
+
+def _inverse_lessons(recorded: Dataset, gain: complex, settings: Settings) -> Dataset:
+    def fit_device(dataset: Dataset) -> Device:
+        device = fit(dataset, test=0, delay=_DEVICE_LOOK_AHEAD, seed=settings.seed)
+        return lambda drive: device.stream().whole(drive)
+
+    assert settings.peak
+    return lessons(recorded, gain, settings.peak, fit_device)
 
 
 def _check_task(training: Dataset, settings: Settings) -> None:

@@ -104,7 +104,7 @@ class Model:
             ]
         else:
             indices = np.vstack(self.run(inputs)).ravel().tolist()
-        return np.array(self.classes)[np.array(indices, int)]
+        return np.take(self.classes, np.array(indices, int))
 
     def forecast(self, inputs: ArrayLike, steps: int) -> Reals:
         """The `steps` samples that follow `inputs`, each predicted from the predictions before it."""

@@ -102,7 +102,7 @@ def _with_probes(graph: Graph, probed: Integers) -> Graph:
     count = len(probed)
     moved = np.arange(graph.size) + (np.arange(graph.size) > ONE) * (count + 1)
     added = Node("probe_noise", Op.INPUT, 1, 1), Node("probe_amplitude", Op.PARAMETER, 2, count)
-    zeros = np.zeros(count, np.int64)
+    zeros, blank = np.zeros(count, np.int64), np.zeros(count + 1)
     probes = Terms(moved[probed], np.ones(count), zeros + 1, zeros, added[1].wires, zeros)
     return replace(
         graph,
@@ -114,7 +114,7 @@ def _with_probes(graph: Graph, probed: Integers) -> Graph:
         terms=Terms.join([graph.terms.renumbered(moved), probes]).sorted(),
         parameters={**graph.parameters, "probe_amplitude": np.zeros(count)},
         states=moved[graph.states],
-        **{
-            name: np.insert(getattr(graph, name), 1, np.zeros(count + 1)) for name in ("clip", "peak", "bits")
-        },
+        clip=np.insert(graph.clip, 1, blank),
+        peak=np.insert(graph.peak, 1, blank),
+        bits=np.insert(graph.bits, 1, blank),
     )

@@ -29,13 +29,17 @@ class FrontEnd:
     centre: Reals
     bits: int
 
+    @classmethod
+    def direct(cls, ports: tuple[Port, ...]) -> "FrontEnd":
+        return cls(ports, np.zeros(len(ports), np.int64), np.zeros(len(ports)), max(p.width for p in ports))
+
     @property
     def port_widths(self) -> Integers:
         return np.array([port.width for port in self.ports])
 
     @property
     def widths(self) -> Integers:
-        return np.minimum(self.bits, self.port_widths - self.gain)
+        return np.asarray(np.minimum(self.bits, self.port_widths - self.gain))
 
     @property
     def ranges(self) -> Reals:
@@ -99,8 +103,7 @@ def front_end(inputs: Sequence[Reals], names: Sequence[str], paired: bool, setti
         low, high = settings.input_range
         centre, half = np.full(len(names), (low + high) / 2), np.full(len(names), (high - low) / 2)
     if settings.input_format is None:
-        zeros = np.zeros(len(names), np.int64)
-        return FrontEnd(_spanning(names, settings.bits, centre, half), zeros, zeros * 0.0, settings.bits)
+        return FrontEnd.direct(_spanning(names, settings.bits, centre, half))
     ports = tuple(Port.parse(name, settings.input_format) for name in names)
     port = ports[0]
     gain = np.clip(-full_scale(half / port.full_scale), 0, port.width - 2)

@@ -34,7 +34,7 @@ class Grid:
 def gain(weights: Reals, bias: float) -> int:
     """The least gain whose range holds these weights and this bias, within the hardware's limits."""
     reach = max(np.abs(weights).max(initial=0), abs(bias) / BIAS_RANGE, 2.0**LEAST_GAIN / 2)
-    return int(min(full_scale(np.nextafter(reach, np.inf)), GREATEST_GAIN))
+    return min(int(full_scale(np.nextafter(reach, np.inf))), GREATEST_GAIN)
 
 
 @njit(cache=True)

@@ -13,7 +13,7 @@ from hwres.fixed.cost import FIXED_READOUT
 from hwres.fixed.rounding import to_codes
 from hwres.graph import EXACT, Builder, Signal
 from hwres.graph.netlist import Flags, Integers, Reals
-from hwres.readout.grid import BIAS_RANGE, GREATEST_GAIN, LEAST_GAIN, gain
+from hwres.readout.grid import BIAS_RANGE, GREATEST_GAIN, LEAST_GAIN, Grid, gain
 
 WEIGHTS, BIAS, SHIFT, OUTPUT = "readout_weights", "readout_bias", "readout_shift", "readout"
 
@@ -70,3 +70,19 @@ def parameters(
         return to_codes(reals, program.width[span], program.fraction[span])
 
     return {name: codes(name, reals) for name, reals in values(rounded).items()}, values(ideal)
+
+
+def readout_of(program: Program, mask: Flags) -> Reals:
+    """The readout that a program holds: the inverse of `parameters`."""
+    weights, bias, shift = (
+        program.parameters[name] * program.lsb[program.node(name).span] for name in (WEIGHTS, BIAS, SHIFT)
+    )
+    matrix = np.zeros(mask.shape)
+    matrix[mask] = weights
+    return np.asarray(
+        np.column_stack([matrix * state_scales(program), bias]) * 2 ** (_CENTRE_GAIN - shift[:, None])
+    )
+
+
+def grid_of(program: Program) -> Grid:
+    return Grid(int(program.width[program.node(WEIGHTS).first]))
