@@ -135,7 +135,8 @@ def read_parquet(path: Path, options: ReadOptions) -> Recording:
     with pyarrow.parquet.ParquetFile(path) as file:
         within(file.metadata.num_rows * file.metadata.num_columns, MAX_VALUES, "values")
         table = file.read()
-    columns, notes = [], []
+    columns: list[Channel] = []
+    notes = []
     for name, column in zip(table.column_names, table.columns, strict=True):
         kind = column.type
         name = "index" if name.startswith("__index_level_") else name

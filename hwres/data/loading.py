@@ -234,11 +234,13 @@ def _check_against(dataset: Dataset, expected: Expected, source: str) -> None:
 
 def _numbered_classes(dataset: Dataset, known: tuple[str, ...]) -> Dataset:
     found = sorted(
-        {label for labels in dataset.targets for label in labels.flat}, key=lambda s: (natural(s), s)
+        {str(label) for labels in dataset.targets for label in labels.flat}, key=lambda s: (natural(s), s)
     )
     classes = known or tuple(found)
     index = {label: float(number) for number, label in enumerate(classes)}
     if unknown := [label for label in found if label not in index]:
         raise InputError(f"the label {unknown[0]!r} is not one of the model's classes: {', '.join(classes)}")
-    targets = tuple(np.array([index[label] for label in labels.flat])[:, None] for labels in dataset.targets)
+    targets = tuple(
+        np.array([index[str(label)] for label in labels.flat])[:, None] for labels in dataset.targets
+    )
     return replace(dataset, targets=targets, classes=classes)

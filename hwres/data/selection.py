@@ -50,7 +50,7 @@ def pick(recording: Recording, names: str) -> list[Channel]:
     """Channels from a list with commas, in which 3-7 is a range of numbers."""
     if channel := _named(recording, names):
         return [channel]
-    chosen = []
+    chosen: list[Channel] = []
     for name in map(str.strip, names.split(",")):
         first, _, last = name.partition("-")
         if first.isdecimal() and last.isdecimal() and int(first) < int(last) and not _named(recording, name):

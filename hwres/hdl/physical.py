@@ -10,16 +10,17 @@ from amaranth.lib.wiring import In, Out
 from hwres.hdl import axi
 from hwres.hdl.beats import packed
 from hwres.hdl.core import Core
+from hwres.model import Model
 from hwres.schedule import CoreOptions
-from hwres.schedule.layout import Design, Layout
+from hwres.schedule.layout import Layout
 from hwres.schedule.physical import Gathering
 
 
 class _Readout(Core):
     """An ordinary core with one more register."""
 
-    def __init__(self, design: Design, options: CoreOptions, gathering: Gathering) -> None:
-        super().__init__(design, options)
+    def __init__(self, model: Model, options: CoreOptions, gathering: Gathering) -> None:
+        super().__init__(model, options)
         self._register = gathering.register
         self.register_list.append(self._register)
         self.adc_delay = Signal(gathering.delay_bits, init=gathering.delay)
@@ -40,7 +41,7 @@ class PhysicalCore(wiring.Component):  # type: ignore[misc]
     A new ADC_DELAY holds the input back until the steps under way have left.
     """
 
-    def __init__(self, mask: Design, readout: Design, gathering: Gathering, options: CoreOptions) -> None:
+    def __init__(self, mask: Model, readout: Model, gathering: Gathering, options: CoreOptions) -> None:
         self.gathering = gathering
         self.mask = Core(mask, CoreOptions(bare=True, clock=options.clock))
         self.readout = _Readout(readout, options, gathering)

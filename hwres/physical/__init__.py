@@ -6,6 +6,7 @@ from hwres.physical.crossbar import Crossbar, to_crossbar
 from hwres.physical.delay import DelayReservoir, Scope, simulate
 from hwres.physical.drive import Drive, plan
 from hwres.physical.fpga import Loop
+from hwres.physical.loop_check import LoopVerdict, cosim_loop
 from hwres.physical.traces import Capture, capture
 from hwres.physical.training import train
 from hwres.physical.waveform import save_waveform
@@ -19,10 +20,12 @@ __all__ = [
     "Drive",
     "Imperfections",
     "Loop",
+    "LoopVerdict",
     "Scope",
     "Yield",
     "capture",
     "characterise",
+    "cosim_loop",
     "plan",
     "save_waveform",
     "simulate",

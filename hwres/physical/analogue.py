@@ -98,18 +98,19 @@ class Bench:
 
     def _survey(self) -> tuple[Reals, Reals]:
         """The ideal device's RMS swing of every wire, and the least and greatest value of each state."""
-        graph = self.model.graph
+        graph, runner = self.model.graph, self.model.float_runner
         watched = np.union1d(self._lively, graph.states)
         moments, ends = np.zeros((3, graph.size)), []
         for segment in self.segments:
             seen = segment.inputs[: np.count_nonzero(segment.roles != _TEST)]
-            for _, trace in self.model.float_runner.chunks(seen, watched):
-                moments[:, watched] += [np.sum(trace.values**power, axis=0) for power in range(3)]
-                ends += [trace.values.min(axis=0), trace.values.max(axis=0)]
+            state = runner.start()
+            for rows in pieces(len(seen), len(watched)):
+                values = runner.run(seen[rows], watched, state).values
+                moments[:, watched] += [np.sum(values**power, axis=0) for power in range(3)]
+                ends += [values.min(axis=0), values.max(axis=0)]
         mean, square = moments[1:] / np.maximum(moments[0], 1)
-        return np.sqrt(np.maximum(square - mean**2, 0)), np.array(ends)[
-            :, np.searchsorted(watched, graph.states)
-        ]
+        of_states = np.searchsorted(watched, graph.states)
+        return np.sqrt(np.maximum(square - mean**2, 0)), np.array(ends)[:, of_states]
 
     def _run(
         self, graph: Graph, flaws: Imperfections, random: np.random.Generator
@@ -184,8 +185,8 @@ def _with_noise(graph: Graph, wires: Integers) -> Graph:
     nodes = [node._replace(first=int(moved[node.first])) for node in graph.nodes]
     nodes.insert(graph.node_index[at - 1] + 1, Node("analogue_noise", Op.INPUT, at, count))
     terms = Terms.join([graph.terms.renumbered(moved), _linear(moved[wires], 1, at + np.arange(count), 0)])
-    clip, peak, bits = (np.insert(a, at, np.zeros(count)) for a in (graph.clip, graph.peak, graph.bits))
-    outputs, states = moved[graph.outputs], moved[graph.states]
-    return Graph(
-        tuple(nodes), terms.sorted(), graph.tables, graph.parameters, outputs, states, clip, peak, bits
-    )
+    changes = {
+        name: np.insert(getattr(graph, name), at, np.zeros(count)) for name in ("clip", "peak", "bits")
+    }
+    changes |= {"outputs": moved[graph.outputs], "states": moved[graph.states]}
+    return replace(graph, nodes=tuple(nodes), terms=terms.sorted(), **changes)

@@ -145,13 +145,8 @@ def _readout_entries(
 ) -> Iterator[tuple[str, str, float, float, float]]:
     """The readout's rows carry each state over its full scale."""
     graph, scales = model.graph, layer.state_scales(model.program)
-    for k, (port, weights, ideal) in enumerate(
-        zip(model.outputs, readout.weights, readout.ideal[:, :-1], strict=True)
-    ):
+    for k, port in enumerate(model.outputs):
+        weights, ideal = port.full_scale * readout.weights[k], port.full_scale * readout.ideal[k, :-1]
         for state in np.flatnonzero(weights):
             row = f"{graph.name_of(graph.states[state])}[t]/{scales[state]:.17g}"
-            yield (
-                row,
-                f"y_{k}",
-                *(port.full_scale * np.array([weights[state], ideal[state], grid.step(ideal)])).tolist(),
-            )
+            yield row, f"y_{k}", weights[state], ideal[state], grid.step(ideal)

@@ -3,12 +3,14 @@
 response * dx/dt = -x + f(feedback * x(t - loop) + gain * drive(t) + bias + noise)
 """
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
+from hwres.fixed import Port
 from hwres.graph.netlist import Reals
 from hwres.graph.validity import ensure
 from hwres.model.arrays import recording
@@ -53,7 +55,7 @@ class Running:
     def advance(self, levels: ArrayLike) -> Reals:
         """The output at the end of each of these drive levels."""
         device = self._device
-        signal = device.gain * np.asarray(levels, float) + device.bias
+        signal: Reals = device.gain * np.asarray(levels, float) + device.bias
         if device.noise:  # white, with the given RMS over one node
             signal += device.noise * np.sqrt(self._points) * self._random.standard_normal(len(signal))
         leak = -np.expm1(-1 / (device.response * self._points))
@@ -62,6 +64,21 @@ class Running:
         )
         self._at = (self._at + len(signal)) % len(self._line)
         return signal
+
+
+class Converters:
+    """A device between a DAC and an ADC, whose samples arrive `delay` clocks late. Call it once a clock."""
+
+    def __init__(self, device: DelayReservoir, drive: Drive, adc: Port, delay: int, seed: int = 0) -> None:
+        self._dac, self._adc, self._points = drive.dac, adc, 2 * -(-_POINTS // (2 * drive.hold))
+        self._running = device.start(drive.nodes, self._points * drive.hold, seed)
+        self._under_way = deque([0] * delay)
+
+    def __call__(self, dac_bits: int) -> int:
+        """The bits on the ADC's pins, for those on the DAC's. The ADC samples in the middle of a clock."""
+        signal = self._running.advance(np.full(self._points, self._dac.decode(self._dac.from_bus(dac_bits))))
+        self._under_way.append(int(self._adc.to_bus(self._adc.encode(signal[self._points // 2 - 1]))))
+        return self._under_way.popleft()
 
 
 @njit(cache=True)

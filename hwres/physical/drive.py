@@ -16,14 +16,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hwres.engine import Runner
+from hwres.data import Expected
 from hwres.errors import InputError
+from hwres.families.settings import CUSTOM, Settings
 from hwres.files import PathName
-from hwres.fixed import Port, Program, quantize
+from hwres.fixed import Port, quantize
 from hwres.graph import Builder
 from hwres.graph.netlist import MAX_TABLE, Integers, Reals
 from hwres.graph.validity import ensure
+from hwres.model import Model
 from hwres.model.arrays import recording
+from hwres.progress import log
 
 Mask = Literal["binary", "uniform"]
 
@@ -107,12 +110,12 @@ class Drive:
         return np.unpackbits(np.frombuffer(noise, np.uint8)).astype(float)
 
     @cached_property
-    def program(self) -> Program:
-        """From a step's input codes and a node's number to that node's DAC code."""
+    def masking(self) -> Model:
+        """From a step's input codes and a node's number to that node's DAC code. It has no readout."""
         g = Builder()
         inputs = g.input("u", len(self.ranges), bits=INPUT_BITS)
-        number_bits = (self.nodes - 1).bit_length() + 1
-        node = g.input("node", 1, peak=2 ** (max(number_bits, 2) - 1), bits=max(number_bits, 2))
+        number = Port("node", max(self.nodes - 1, 1).bit_length() + 1, 1.0)
+        node = g.input("node", 1, peak=number.full_scale, bits=number.width)
         weights = [g.table("mask", node, column) for column in np.transpose(self.mask)]
         level = sum((weight * inputs[k] for k, weight in enumerate(weights[1:], 1)), weights[0] * inputs[0])
         if self.table:
@@ -123,18 +126,24 @@ class Drive:
             intercepts = self.table[:-1] - slopes * grid[:-1]
             level = g.table("slope", index, slopes) * wanted + g.table("intercept", index, intercepts)
         code = g.sum("dac", level, peak=1, bits=self.bits, clip=True)
-        return quantize(g.build(states=code, outputs=code))
+        graph, ports = g.build(states=code, outputs=code), (*self.ports, number)
+        ranges, expected = np.array([*self.ranges, (0, self.nodes)]), Expected(inputs=len(ports), targets=1)
+        settings, no_weights = Settings(family=CUSTOM), np.zeros((1, 1), bool)
+        return Model(graph, quantize(graph), ports, (self.dac,), ranges, expected, settings, no_weights)
 
     def encode(self, inputs: ArrayLike) -> Integers:
         values = recording(inputs, "inputs")
         ensure(values.shape[1] == len(self.ranges), f"the drive has {len(self.ranges)} inputs")
+        low, high = np.transpose(self.ranges)
+        if clipped := np.count_nonzero((values < low) | (values > high)):
+            log.warning("%d input values lie outside the drive's range, and were clipped", clipped)
         return np.column_stack([port.encode(u) for port, u in zip(self.ports, values.T, strict=True)])
 
     def masked(self, input_codes: Integers) -> Integers:
         """The DAC's code for each step and node."""
         nodes = np.tile(np.arange(self.nodes), len(input_codes))
         beats = np.column_stack([np.repeat(input_codes, self.nodes, axis=0), nodes])
-        return Runner(self.program).run(beats).values.reshape(-1, self.nodes)
+        return self.masking.runner.run(beats).values.reshape(-1, self.nodes)
 
     def codes(self, inputs: ArrayLike, part: int = 0) -> Integers:
         """The waveform of one part, as two's-complement DAC codes."""

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import toeplitz
-from scipy.optimize import least_squares
 
 from hwres.data.correlation import match
 from hwres.errors import InputError
@@ -20,8 +19,9 @@ from hwres.graph.validity import ensure
 from hwres.model.arrays import recording
 from hwres.physical.drive import MARKER_CHIPS, Drive
 
-SETTLE = 0.3
-WINDOW_END = 0.9  # of a node: the rest allows for errors of timing
+# Shares of a node. They leave half of it, which a core averages without a multiplier; the rest of the
+# node allows for errors of timing.
+SETTLE, WINDOW_END = 0.375, 0.875
 MAX_CLOCK_OFFSET = 2e-3
 _FINE = 4  # points for each node in the coarse search
 _LEAST_MATCH = 0.27  # five standard deviations of what chance gives
@@ -53,7 +53,7 @@ def capture(
     """Cut the states out of a trace sampled at `rate`, or out of a list with one for each part.
 
     Each node is the mean of the trace once the share `settle` of the node has passed. The first channel
-    is searched for the markers, and all are negated if it answers them downwards.
+    is searched for the markers, which it may answer either way. The states keep the trace's sign and units.
     """
     parts = list(traces) if isinstance(traces, list | tuple) and np.ndim(traces[0]) else [traces]
     ensure(len(parts) == len(drive.parts), f"the drive has {len(drive.parts)} parts: give a trace for each")
@@ -65,8 +65,9 @@ def capture(
         trace = recording(recorded, "trace values")
         start, pitch, timing = _synchronise(drive, part, trace[:, 0], per_node, rate)
         cut = np.concatenate([node_means(drive, part, c, start, pitch, settle) for c in trace.T], axis=2)
-        pieces.append((-cut if timing.inverted else cut)[:, drive.overlap if part else 0 :])
+        pieces.append(cut[:, drive.overlap if part else 0 :])
         timings.append(timing)
+    ensure(len({t.inverted for t in timings}) == 1, "some of the traces are inverted, and some are not")
     repeats = np.concatenate(pieces, axis=1)
     noise = float(np.sqrt(repeats.var(axis=0, ddof=1).mean() / len(repeats))) if len(repeats) > 1 else None
     return Capture(repeats.mean(axis=0), tuple(timings), noise)
@@ -124,7 +125,7 @@ def _find_markers(
 ) -> tuple[float, float, float]:
     """The samples near which the first whole run opens and closes, and the weaker of the two matches."""
     step = per_node / _FINE
-    smooth = _means(trace, step * np.arange(int((len(trace) - 1 - per_node) / step)), per_node)
+    smooth = _means(trace, np.arange(0, len(trace) - 1 - per_node, step, np.float64), per_node)
     # Changes from node to node are blind to AC coupling, and sharpen a slow device's answer.
     changes = smooth[_FINE:] - smooth[:-_FINE]
     patterns = (
@@ -155,6 +156,8 @@ def _peaks(heights: Reals, apart: int) -> list[int]:
 
 def _onset(trace: Reals, chips: Reals, near: float, pitch: float) -> tuple[float, float, float]:
     """Fit a delay and one pole to a marker: its first sample, the time constant in nodes, and the gain."""
+    from scipy.optimize import least_squares  # a third of a second, which only capture should pay
+
     samples = np.arange(int(near + 4 * pitch), int(near + (len(chips) - 4) * pitch), max(int(pitch / 16), 1))
     seen, nodes = trace[samples], (samples - near) / pitch
     baseline = np.linalg.qr(np.polynomial.legendre.legvander(2 * nodes / len(chips) - 1, 12))[0]

@@ -70,8 +70,7 @@ def train(
         return model
     ensure(any(np.ptp(y, axis=0).any() for y in training.targets), "the target is constant")
     settings = replace(settings, washout=washout)
-    zeros = np.zeros(len(ports), np.int64)
-    front = scaling.FrontEnd(ports, zeros, zeros * 0.0, max(BITS, ports[0].width))
+    front = scaling.FrontEnd.direct(ports)
     names = scaling.channel_names(training.target_names, training.targets[0].shape[1], "y")
     outputs = scaling.output_ports(training.targets, names, False, settings, 1.0)
     surroundings = Surroundings(front, outputs, expected_of(dataset), settings)
@@ -130,6 +129,11 @@ def _ports(training: Dataset, adc: str | None) -> tuple[Port, ...]:
     if adc:
         converter = Port.parse("adc", adc)
         low, high = (np.full(len(names), converter.offset + side * converter.full_scale) for side in (-1, 1))
+        least, most = (f([f(x) for x in training.inputs]) for f in (np.min, np.max))
+        ensure(
+            low[0] <= least and most <= high[0],
+            f"the states reach from {least:.4g} to {most:.4g}, but {adc} spans {low[0]:g} to {high[0]:g}",
+        )
         width = max(converter.width, min(converter.width + _AVERAGING_BITS, BITS))
     return tuple(
         Port.spanning(name, width, float(a), float(b)) for name, a, b in zip(names, low, high, strict=True)

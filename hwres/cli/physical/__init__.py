@@ -10,6 +10,8 @@ COMMANDS = {
     "simulate": "play a waveform into a simulated delay reservoir, and record it",
     "capture": "cut the states out of a recorded trace",
     "train": "train a readout on measured states",
+    "export": "write the FPGA core that surrounds the device",
+    "cosim": "check that core in a loop with the simulated device",
     "yields": "simulate a model as many imperfect analogue devices",
     "crossbar": "write a state-affine system as conductances",
     "capacity": "measure memory, processing capacity and rank",

@@ -16,7 +16,7 @@ def arguments(parser: ArgumentParser) -> None:
     option("traces", metavar="TRACE", nargs="+", help="the recording of each of the drive's files, in order")
     option("-o", "--output", metavar="STATES", required=True, help="CSV or NPY: step by node")
     option("--rate", metavar="HZ", type=positive_real, help="of the trace, where the file does not state it")
-    option("--settle", metavar="SHARE", type=float, help="of each node that is dropped (default: 0.3)")
+    shared.add_settle(parser)
     shared.add_channels(parser, "the trace")
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from hwres.data import Dataset
     from hwres.graph.netlist import Reals
     from hwres.model import Model
-    from hwres.physical import DelayReservoir
+    from hwres.physical import DelayReservoir, Loop
 
 _DEVICE = {
     "feedback": "the gain of the loop (default: 0.95)",
@@ -95,3 +95,30 @@ def model_and_data(args: Namespace) -> tuple[Model, Dataset]:
         options.check_output(args.output, args.model, *args.data, *args.target_files or ())
     model = options.adjusted(load_model(args.model), args)
     return model, load(args.data, data_options.options(args), model.expected)
+
+
+def add_loop(parser: ArgumentParser) -> None:
+    option = parser.add_argument
+    option("model", metavar="MODEL", help="a readout that was trained with --adc")
+    option("manifest", metavar="MANIFEST", help="the JSON file that drive wrote")
+    clocks: dict[str, Any] = {"metavar": "CLOCKS", "type": data_options.whole}
+    option("--adc-delay", **clocks, help="from a DAC code to its ADC sample, at power-up (default: 0)")
+    option("--max-adc-delay", **clocks, help="the most that the register must hold (default: 1023)")
+    add_settle(parser)
+    option("--multipliers", metavar="N", type=data_options.positive, help="default: as few as keep up")
+    option("--clock", metavar="MHZ", type=data_options.positive_real, help="default: the drive's rate")
+    option("--tap", action="store_true", help="add a stream of the states")
+
+
+def add_settle(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--settle", metavar="SHARE", type=float, help="of each node that is dropped (default: 0.375)"
+    )
+
+
+def loop(args: Namespace, **known: Any) -> Loop:
+    from hwres.model import load_model
+    from hwres.physical import Drive, Loop
+
+    chosen = known | given(args, "adc_delay", "max_adc_delay", "settle", "multipliers", "clock", "tap")
+    return Loop(load_model(args.model), Drive.load(args.manifest), **chosen)
