@@ -79,7 +79,9 @@ class Loop:
         powers = [1 << k for k in range(self.model.cost.multiplications.bit_length())]
         for multipliers in [given] if given else powers:
             options = replace(parallel, multipliers=multipliers)
-            if (clocks := schedule(self.model.program, options).cycles_per_beat) < period:
+            plan = schedule(self.model.program, options)
+            # A folded core that is at rest again before the next step answers in a constant time.
+            if (clocks := plan.depth + plan.cycles_per_beat) < period:
                 return options
         ensure(not given, f"with {given} multipliers the readout takes {clocks} clocks, and a step {period}")
         return parallel

@@ -155,24 +155,25 @@ def _findings(loop: Loop, manifest: dict[str, Any], case: _Case, trial: Trial) -
         "dac_data, clock", played, np.repeat(drive.masked(case.codes), drive.hold, axis=1)
     )
     streams = [("m_axis", layouts.outputs, None), ("m_axis_state", layouts.states, case.program.states)]
-    lasts = np.array([last for _, last in trial.sent])[:, None]
+    lasts = np.array([last for _, last in trial.sent], int)
     for beats, (bus, layout, wires) in zip(trial.received, streams, strict=False):
         wanted = Runner(case.program).run(nodes, wires).values
         yield from _differences(f"{bus}_tdata, channel", _unpacked(beats, layout), wanted)
-        yield from _differences(f"{bus}_tlast, bit", np.array([last for _, last in beats])[:, None], lasts)
+        yield from _differences(f"{bus}_tlast", np.array([last for _, last in beats], int), lasts)
     if not trial.pause:
         latency, period = manifest["latency"] + case.delay, manifest["cycles_per_sample"]
-        timing = np.column_stack(
-            [np.subtract(trial.given, trial.taken), np.subtract(trial.taken, trial.taken[0])]
+        yield from _differences("the latency", np.subtract(trial.given, trial.taken), latency)
+        yield from _differences("the time to the next step", np.diff(trial.taken), period)
+
+
+def _differences(what: str, found: Integers, wanted: ArrayLike) -> Iterator[tuple[int, str]]:
+    stated = np.broadcast_to(wanted, found.shape)
+    if len(wrong := np.argwhere(found != stated)):
+        step, *at = first = tuple(wrong[0])
+        yield (
+            len(wrong),
+            f"in step {step}, {' '.join([what, *map(str, at)])} is {found[first]}, not {stated[first]}",
         )
-        stated = np.column_stack([np.full(len(timing), latency), period * np.arange(len(timing))])
-        yield from _differences("of latency and start, the figure", timing, stated)
-
-
-def _differences(what: str, found: Integers, wanted: Integers) -> Iterator[tuple[int, str]]:
-    if len(wrong := np.argwhere(found != wanted)):
-        step, at = wrong[0]
-        yield len(wrong), f"in step {step}, {what} {at} is {found[step, at]}, not {wanted[step, at]}"
 
 
 def _clocks(loop: Loop, manifest: dict[str, Any], trial: Trial) -> Integers:

@@ -54,7 +54,7 @@ def test_perfect_devices_all_pass_with_the_models_own_error(sas):
 
 
 def test_retraining_and_robust_training_raise_the_yield(sas):
-    found = simulate_yield(sas, U, Y, flaws=Imperfections(tolerance=0.1, noise=0.01), devices=8)
+    found = simulate_yield(sas, U, Y, flaws=Imperfections(tolerance=0.2, noise=0.01), devices=8)
     assert found.share("ideal") < 0.5 < found.share("retrained")
     assert np.median(found.nmse["robust"]) < np.median(found.nmse["ideal"])
     assert found.robust_model.program.digest == sas.program.digest
@@ -80,7 +80,7 @@ def run_table(path, z):
             gain = float(cell["ohms"]) * (float(cell["g_plus"]) - float(cell["g_minus"]))
             gain /= float(cell["row"].partition("/")[2] or 1)
             columns[cell["column"]].append((gain, [(name, int(lag or 0)) for name, lag in factors]))
-    signals["one"][: len(z)], signals["u_0"][: len(z)] = 1, z
+    signals["one"][: len(z)], signals["u"][: len(z)] = 1, z
     for t in range(len(z)):
         for name, terms in columns.items():
             signals[name][t] = sum(g * np.prod([signals[s][t - lag] for s, lag in row]) for g, row in terms)

@@ -46,7 +46,9 @@ def test_a_leaky_integrator_forgets_geometrically_and_noise_takes_its_share():
 
 
 @settings(max_examples=12)
-@given(seed=st.integers(0, 10**6), units=st.integers(1, 12), rows=st.integers(150, 1500), smooth=st.booleans())
+@given(
+    seed=st.integers(0, 10**6), units=st.integers(1, 12), rows=st.integers(150, 1500), smooth=st.booleans()
+)
 def test_the_total_never_exceeds_the_rank(seed, units, rows, smooth):
     random = np.random.default_rng(seed)
     u = lfilter([1], [1, -0.9 * smooth], random.uniform(-1, 1, rows))

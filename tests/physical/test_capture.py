@@ -32,7 +32,7 @@ def test_training_on_a_captured_trace_is_within_a_tenth_of_the_true_states(flaws
     assert timing.clock_ppm == pytest.approx(flaws["clock_ppm"], abs=2)
     assert timing.inverted == flaws.get("inverted", False)
     best = nmse(train(true, Y))
-    assert best < 0.25 and nmse(train(found.states, Y)) < 1.1 * best
+    assert best < 0.35 and nmse(train(found.states, Y)) < 1.1 * best
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,11 @@ def hwres(tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("suffix", ["csv", "wav", "bin"])
 def test_from_a_series_to_a_readout(hwres, suffix):
-    hwres(f"physical drive series.csv --input u --rate 48000 --nodes 16 --hold 4 --offset-binary -o w.{suffix}")
-    hwres(f"physical simulate w.json w.{suffix} -o t.csv --states true.npy --delay 0.3 --clock-ppm 100 --noise 0.01")
+    flaws = "--delay 0.3 --clock-ppm 100 --noise 0.01"
+    hwres(
+        f"physical drive series.csv --input u --rate 48000 --nodes 16 --hold 4 --offset-binary -o w.{suffix}"
+    )
+    hwres(f"physical simulate w.json w.{suffix} -o t.csv --states true.npy {flaws}")
     [timing] = hwres("physical capture w.json t.csv -o states.csv")["traces"]
     assert (timing["delay"], timing["clock_ppm"]) == pytest.approx((0.3, 100), rel=0.03)
     seen, true = (
@@ -43,7 +46,9 @@ def test_from_a_readout_to_a_checked_core(hwres):
     hwres("physical drive series.csv --input u --rate 1e8 --nodes 4 -o w.npy")
     hwres("physical simulate w.json w.npy -o t.npy --states states.npy")
     hwres("physical train states.npy --series series.csv --target u --ahead 1 --adc s12:1 -o m.hwres")
-    assert hwres("physical export m.hwres w.json -o rtl --adc-delay 7 --settle 0.6")["physical"]["window"] == [5, 7]
+    assert hwres("physical export m.hwres w.json -o rtl --adc-delay 7 --settle 0.6")["physical"][
+        "window"
+    ] == [5, 7]
     assert hwres("physical cosim m.hwres w.json series.csv --input u --rows :20 --rtl rtl -o y.npy")["passed"]
     assert np.load("y.npy").shape == (20, 1)
     assert "also an input" in hwres("physical export m.hwres w.json -o . --name w", 2)["error"]

@@ -18,7 +18,9 @@ def body(drive, codes):
     return codes[start : start + len(U) * drive.nodes * drive.hold].reshape(len(U), drive.nodes, drive.hold)
 
 
-@pytest.mark.parametrize(("nodes", "bits", "mask"), [(1, 8, "binary"), (7, 14, "uniform"), (64, 16, "uniform")])
+@pytest.mark.parametrize(
+    ("nodes", "bits", "mask"), [(1, 8, "binary"), (7, 14, "uniform"), (64, 16, "uniform")]
+)
 def test_each_node_holds_its_masked_input(nodes, bits, mask):
     drive = plan(U, rate=1e6, nodes=nodes, hold=3, bits=bits, mask=mask)
     scaled = 2 * (U - U.min(axis=0)) / np.ptp(U, axis=0) - 1
@@ -77,7 +79,9 @@ def test_a_failed_write_leaves_no_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("damage", [{"format_version": 2}, {"hold": 0}, {"hold": 2.5}, {"parts": []}, {"mask": 3}])
+@pytest.mark.parametrize(
+    "damage", [{"format_version": 2}, {"hold": 0}, {"hold": 2.5}, {"parts": []}, {"mask": 3}]
+)
 def test_a_damaged_manifest_is_refused(tmp_path, damage):
     (tmp_path / "w.json").write_text(json.dumps(json.loads(plan(U, rate=1e6).to_json()) | damage))
     with pytest.raises(InputError, match="manifest"):

@@ -40,7 +40,12 @@ def test_the_core_drives_the_device_and_answers_as_the_host_does(loop):
     ("drive", "training", "core", "simulator"),
     [
         ({"nodes": 2, "hold": 1}, {"adc": "s8:1"}, {"adc_delay": 0, "max_adc_delay": 40}, "icarus"),
-        ({"nodes": 5, "hold": 3, "offset_binary": True, "bits": 8}, {"adc": "s20:2"}, {"tap": True}, "icarus"),
+        (
+            {"nodes": 5, "hold": 3, "offset_binary": True, "bits": 8},
+            {"adc": "s20:2"},
+            {"tap": True},
+            "icarus",
+        ),
         (
             {"nodes": 9, "hold": 16, "response": [[-1, -2], [0, 0], [1, 1]]},
             {"adc": "u10:0:1", "taps": [0, 3], "pool": 2},
@@ -64,7 +69,10 @@ def test_other_converters_and_shapes(tmp_path, drive, training, core, simulator)
 )
 def test_fault_20_a_wrong_core_fails(loop, tmp_path, change, message):
     if change == "weight":
-        weights = {name: codes ^ (np.arange(len(codes)) == 1) << 8 for name, codes in loop.model.program.parameters.items()}
+        weights = {
+            name: codes ^ (np.arange(len(codes)) == 1) << 8
+            for name, codes in loop.model.program.parameters.items()
+        }
         wrong = replace(loop, model=replace(loop.model, program=loop.model.program.with_parameters(weights)))
     elif change == "mask":
         wrong = replace(loop, drive=replace(loop.drive, mask=((0.25,), *loop.drive.mask[1:])))

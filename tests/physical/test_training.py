@@ -72,7 +72,9 @@ def test_bad_settings_are_refused(settings, message):
         ("ucl_skyrmion", "Cu2OSeO3/skyrmion", ["steps", "--column", "Spectra"], 9.2e-3),
     ],
 )
-def test_measured_devices_train_in_one_command(measured, tmp_path, capsys, archive, folder, layout, published):
+def test_measured_devices_train_in_one_command(
+    measured, tmp_path, capsys, archive, folder, layout, published
+):
     for name in {"ucl_capacitor_diode", archive}:  # the first holds the input series
         with tarfile.open(measured / f"physical/{name}.tar.gz") as packed:
             packed.extractall(tmp_path, filter="data")
