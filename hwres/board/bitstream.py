@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 
 from hwres.board.boards import Board, find_board
-from hwres.board.design import Design, divisor
-from hwres.board.pins import TOP, PinTransport
+from hwres.board.design import TOP, Design, divisor
+from hwres.board.pins import PinTransport
 from hwres.board.sizing import candidates
 from hwres.errors import CheckError, InputError
 from hwres.files import PathName, replacing
 from hwres.hdl.core import Core
-from hwres.hdl.verilog import convert
 from hwres.host import Driver
 from hwres.link.packets import BAUD
 from hwres.model import Model
@@ -75,9 +74,9 @@ def build(
     baud: int = BAUD,
     simulator: str = "verilator",
 ) -> Built:
-    """Write the bitstream, with its Verilog, constraints and report. Nothing is written unless all checks pass.
+    """Write the bitstream, with its Verilog, constraints and report. A failed check writes nothing.
 
-    Without `multipliers` the core is parallel if that fits, and without `capture` it gets a buffer if one does.
+    Without `multipliers` the core is parallel if that fits, and without `capture` a buffer is sized to fit.
     """
     target = find_board(board)
     divisor(target.hertz, baud)
@@ -97,7 +96,7 @@ def build(
 
 def _build(design: Design, work: Path, folder: Path, simulator: str) -> Built:
     device = design.board.device
-    (work / f"{TOP}.v").write_text(convert(design, TOP))
+    (work / f"{TOP}.v").write_text(design.verilog())
     netlist = synthesize(work, [f"{TOP}.v"], TOP, device)
     if excess := netlist.resources.beyond(device.capacity):
         raise _Unfit(f"the design does not fit the {device.part}: it needs {' and '.join(excess)}")

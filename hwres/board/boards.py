@@ -28,7 +28,7 @@ class Board:
 
     @property
     def hertz(self) -> int:
-        return round(self.platform.default_clk_frequency)
+        return round(float(self.platform.default_clk_frequency))
 
     @property
     def led_is_inverted(self) -> bool:
@@ -38,7 +38,7 @@ class Board:
     def pins(self) -> dict[str, tuple[str, dict[str, Any]]]:
         """For each port of the design, the package's pin and its attributes."""
         lookup = self.platform.lookup
-        alone = {"aclk": self.platform.default_clk, "aresetn": self.button, "led": "led"}
+        alone = {"clock": self.platform.default_clk, "button": self.button, "led": "led"}
         pins = {
             port: (lookup(name).ios[0].names[0], dict(lookup(name).attrs)) for port, name in alone.items()
         }

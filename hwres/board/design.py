@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer, Module, ResetSignal, Signal
+from amaranth.back import verilog
+from amaranth.hdl import ClockDomain, Instance, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
@@ -12,18 +13,17 @@ from hwres.errors import InputError
 from hwres.hdl.bridge import Bridge
 from hwres.hdl.core import Core
 from hwres.hdl.uart import LEAST_DIVISOR
+from hwres.hdl.verilog import convert
 from hwres.link.packets import BAUD
 
+TOP, INNER = "hwres_board", "hwres_bridged"
 LEAST_BAUD = 115_200  # below it, simulating the netlist at its pins takes longer than anyone waits
 _BAUD_TOLERANCE = 0.02
 _RESET_BITS = 10  # 2^10 clocks outlast the microseconds in which an iCE40's block RAM wakes up
 
 
 class Design(wiring.Component):  # type: ignore[misc]
-    """A core behind the serial pins `rx` and `tx`, clocked by the board's oscillator. `led` shows a session.
-
-    It resets itself at power-up. The domain's reset may come from a button, for it is synchronised.
-    """
+    """A core behind the serial pins `rx` and `tx`, on the board's oscillator. `linked` shows a session."""
 
     def __init__(self, core: Core, board: Board, baud: int = BAUD) -> None:
         if core.options.bare or core.options.tap:
@@ -31,29 +31,17 @@ class Design(wiring.Component):  # type: ignore[misc]
         self.core, self.board, self.baud = core, board, baud
         widths = len(core.s_axis.tdata), len(core.m_axis.tdata), len(core.s_axil.awaddr)
         self.bridge = Bridge(*widths, divisor(board.hertz, baud))
-        held = {port: Out(1) for _, port in board.held_high}
-        super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "led": Out(1)} | held)
+        super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "linked": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.domains.running = running = ClockDomain(local=True)
-        pressed, age = Signal(), Signal(_RESET_BITS + 1, reset_less=True)
-        m.submodules.button = FFSynchronizer(ResetSignal(), pressed)
-        with m.If(pressed):
-            m.d.sync += age.eq(0)
-        with m.Elif(~age[-1]):
-            m.d.sync += age.eq(age + 1)
-        m.d.comb += [running.clk.eq(ClockSignal()), running.rst.eq(~age[-1])]
-
-        m.submodules.core = DomainRenamer("running")(self.core)
-        m.submodules.bridge = DomainRenamer("running")(self.bridge)
+        m.submodules.core, m.submodules.bridge = self.core, self.bridge
         wiring.connect(m, self.bridge.registers, self.core.s_axil)
         self.connect_streams(m)
         m.d.comb += [
             self.bridge.rx.eq(self.rx),
             self.tx.eq(self.bridge.tx),
-            self.led.eq(self.bridge.linked ^ self.board.led_is_inverted),
-            *(getattr(self, port).eq(1) for _, port in self.board.held_high),
+            self.linked.eq(self.bridge.linked),
         ]
         return m
 
@@ -61,6 +49,28 @@ class Design(wiring.Component):  # type: ignore[misc]
         """Samples come from the host. Override this to feed the core from a converter, and capture it."""
         wiring.connect(m, self.bridge.samples, self.core.s_axis)
         wiring.connect(m, self.core.m_axis, self.bridge.results)
+
+    def verilog(self) -> str:
+        """The module INNER, which is this design, and TOP, which sets it on the board's pins."""
+        return convert(self, INNER) + _top(self.board)
+
+
+def _top(board: Board) -> str:
+    """Holds the design in reset after power-up, and after the button is let go."""
+    m, pins = Module(), {name: Signal(name=name) for name in board.pins}
+    m.domains.sync = domain = ClockDomain(reset_less=True)
+    released, linked, age = Signal(), Signal(), Signal(_RESET_BITS + 1)
+    m.submodules.button = FFSynchronizer(pins["button"], released)
+    with m.If(~released):
+        m.d.sync += age.eq(0)
+    with m.Elif(~age[-1]):
+        m.d.sync += age.eq(age + 1)
+    m.submodules.bridged = Instance(
+        INNER, i_aclk=pins["clock"], i_aresetn=age[-1], i_rx=pins["rx"], o_tx=pins["tx"], o_linked=linked
+    )
+    m.d.comb += [domain.clk.eq(pins["clock"]), pins["led"].eq(linked ^ board.led_is_inverted)]
+    m.d.comb += [pins[port].eq(1) for _, port in board.held_high]
+    return str(verilog.convert(m, name=TOP, ports=list(pins.values()), emit_src=False))
 
 
 def divisor(hertz: int, baud: int) -> int:

@@ -4,12 +4,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from hwres.board.design import Design
+from hwres.board.design import TOP, Design
 from hwres.files import PathName
-from hwres.hdl.verilog import convert
 from hwres.host.simulation import Simulation
 
-TOP = "hwres_board"
 _CLOCKS_PER_BYTE = 32  # more than the bridge and the register bus spend on one
 
 
@@ -26,6 +24,6 @@ class PinTransport(Simulation):
         with tempfile.TemporaryDirectory(prefix="hwres-") as folder:
             if sources is None:
                 sources = [Path(folder, f"{TOP}.v")]
-                Path(sources[0]).write_text(convert(design, TOP))
+                Path(sources[0]).write_text(design.verilog())
             environment = {name: str(value) for name, value in timing.items()}
             super().__init__(sources, TOP, "hwres.cosim.serve_pins", simulator, environment)

@@ -53,8 +53,8 @@ class _Line:
 async def serve(dut: Any) -> None:
     hertz, baud, clocks = (int(os.environ[f"HWRES_{name}"]) for name in ("HERTZ", "BAUD", "REPLY_CLOCKS"))
     period, line = 2 * round(_PICOSECONDS / hertz / 2), _Line(dut, baud)
-    dut.rx.value = dut.aresetn.value = 1  # the button is not pressed: the design must start by itself
-    Clock(dut.aclk, period, "ps", impl="gpi").start(start_high=False)
+    dut.rx.value = dut.button.value = 1  # the button is not pressed: the design must start by itself
+    Clock(dut.clock, period, "ps", impl="gpi").start(start_high=False)
     await Timer(_START_CLOCKS * period, "ps")
     cocotb.start_soon(line.listen())
     with Client(os.environ["HWRES_LINK"], "AF_UNIX") as host, suppress(EOFError, ConnectionError):

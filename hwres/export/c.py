@@ -17,6 +17,7 @@ from hwres.export.names import check_name
 from hwres.files import PathName, replacing
 from hwres.fixed import Port, Program
 from hwres.graph import ONE, Op
+from hwres.schedule.registers import parameter_codes
 
 if TYPE_CHECKING:
     from hwres.model import Model
@@ -38,9 +39,8 @@ def export_c(model: "Model", folder: PathName, name: str = "hwres_core") -> list
 def c_sources(program: Program, inputs: Sequence[Port], outputs: Sequence[Port], name: str) -> dict[str, str]:
     """The text of the header and of the source, by their suffixes."""
     step = Step(program)
-    nodes = [node for node in program.nodes if node.op is Op.PARAMETER]
     # C has no empty array, so a program without parameters gets one that nothing reads.
-    parameters = np.concatenate([program.parameters[node.name] for node in nodes] or [[0]])
+    parameters = np.array(parameter_codes(program) or [0])
     widths = program.width[program.wires_with(Op.PARAMETER)]
     bus_width = max(port.width + port.offset_binary for port in (*inputs, *outputs))
     values = {

@@ -7,12 +7,11 @@ from scipy.linalg import cho_solve, cholesky
 from hwres.errors import InputError
 from hwres.graph.netlist import Flags, Reals
 from hwres.host.driver import Driver
-from hwres.model import Model, scaling
+from hwres.model import scaling
 from hwres.model.arrays import has_complex, recording
 from hwres.model.fitting import one_thread
 from hwres.progress import progress
 from hwres.readout import Grid, layer
-from hwres.readout.grid import GREATEST_GAIN
 
 FORGETTING, PENALTY = 0.999, 1e-6
 
@@ -93,8 +92,10 @@ class Adapter:
         if model.settings.fixed_readout or model.frames:
             raise InputError("only a reloadable readout that answers every sample can adapt")
         self.driver, self.reloads = driver, 0
-        self.estimator = RecursiveLeastSquares(_readout_of(model), model.mask, forgetting, penalty)
-        self._grid = Grid(int(model.program.width[model.program.node(layer.WEIGHTS).first]))
+        self.estimator = RecursiveLeastSquares(
+            layer.readout_of(model.program, model.mask), model.mask, forgetting, penalty
+        )
+        self._grid = layer.grid_of(model.program)
         self._unanswered = np.zeros((model.settings.delay, len(model.mask)))
         self._ignored = (model.settings.washout or 0) + model.settings.delay
 
@@ -154,16 +155,3 @@ class Adapter:
 def _check_rows(samples: Reals, wanted: Reals) -> None:
     if len(samples) != len(wanted):
         raise InputError(f"there are {len(samples)} samples and {len(wanted)} targets")
-
-
-def _readout_of(model: Model) -> Reals:
-    """The readout in the program, in the shares of `Model.with_shares`."""
-    program = model.program
-    weights, bias, shift = (
-        program.parameters[name] * program.lsb[program.node(name).span]
-        for name in (layer.WEIGHTS, layer.BIAS, layer.SHIFT)
-    )
-    matrix = np.zeros(model.mask.shape)
-    matrix[model.mask] = weights
-    gains = GREATEST_GAIN - 2.0 ** (program.width[program.node(layer.SHIFT).span] - 1) - shift
-    return np.asarray(np.column_stack([matrix * layer.state_scales(program), bias]) * 2 ** gains[:, None])

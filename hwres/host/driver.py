@@ -125,29 +125,22 @@ class Driver:
     def train(self, inputs: Data, targets: ArrayLike | None = None, **split: Any) -> Model:
         """Train a readout on the core's states, load it, verify it, and return its model.
 
-        The keywords are those of `retrain`. If the core shows no states, the model's stand in: the same bits.
+        The keywords are those of `retrain`. States that differ from the model's mean a faulty core, and are
+        refused. If the core shows no states, the model's stand in.
         """
         if self.model.settings.fixed_readout:
             raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
         dataset, states = self.model.dataset(inputs, targets), None
         self.model.check_channels(dataset)
         if self.shows_states:
-            states = [self._from_zero(self.model.encode(u), states=True)[1] for u in dataset.inputs]
+            states = [self._checked(u, states=True)[1] for u in dataset.inputs]
         self.load(retrain(self.model, inputs, targets, states=states, **split))
         self.verify(dataset.inputs[0][:_VERIFIED_SAMPLES], states=False)
         return self.model
 
     def verify(self, inputs: ArrayLike, *, states: bool = True) -> None:
         """Raise CheckError unless the outputs, and the states if they show, equal the model's bit for bit."""
-        program, codes = self.model.program, self.model.encode(inputs)
-        states = states and self.shows_states
-        wires = np.append(program.outputs, program.states) if states else program.outputs
-        found, due = np.hstack(self._from_zero(codes, states)), self.model.runner.run(codes, wires).values
-        for sample, k in np.argwhere(found != due)[:1]:
-            raise CheckError(
-                f"the core differs from the model at sample {sample}: {program.name_of(wires[k])} is "
-                f"{found[sample, k]}, not {due[sample, k]}"
-            )
+        self._checked(inputs, states and self.shows_states)
 
     def arm(self, on_frame: bool = False) -> None:
         """Start recording whatever feeds the core, at once or from the next start of a frame."""
@@ -240,6 +233,18 @@ class Driver:
     def _from_zero(self, codes: Integers, states: bool) -> tuple[Integers, Integers]:
         self.clear()
         return self._padded(codes, states)
+
+    def _checked(self, inputs: ArrayLike, states: bool) -> tuple[Integers, Integers]:
+        program, codes = self.model.program, self.model.encode(inputs)
+        wires = np.append(program.outputs, program.states) if states else program.outputs
+        answers = self._from_zero(codes, states)
+        found, due = np.hstack(answers), self.model.runner.run(codes, wires).values
+        for sample, k in np.argwhere(found != due)[:1]:
+            raise CheckError(
+                f"the core differs from the model at sample {sample}: {program.name_of(wires[k])} is "
+                f"{found[sample, k]}, not {due[sample, k]}"
+            )
+        return answers
 
     def _each(self, inputs: Any, states: bool) -> Any:
         model, delay, clipped, results = self.model, self.model.settings.delay, self.clipped_inputs, []

@@ -12,7 +12,7 @@ from hwres.schedule.registers import WORD_BITS, WORD_BYTES, Command, Control, Tr
 
 
 class ModelTransport(Lockstep):
-    """A core that is the bit-exact model, with a tap and, if `capture` is not 0, a buffer of so many beats."""
+    """The bit-exact model as a core, with a `tap` and a buffer of `capture` beats as in `CoreOptions`."""
 
     def __init__(self, model: Model, tap: bool = True, capture: int = 0) -> None:
         self._server = Server(_Core(model, CoreOptions(tap=tap, capture=capture)))

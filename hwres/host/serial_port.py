@@ -54,7 +54,7 @@ class SerialTransport:
 
 @contextmanager
 def pseudo_terminal(transport: Transport) -> Iterator[str]:
-    """The path of a serial port behind which the transport's core answers. Closes the transport at the end."""
+    """The path of a serial port behind which the transport's core answers. It closes the transport."""
     import tty
 
     ours, theirs = os.openpty()

@@ -6,7 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hwres.export.c import c_sources
+import hwres
+from hwres.cli import main
+from hwres.export.c import c_sources, export_c
+from hwres.families.settings import FAMILIES
 from hwres.fixed import Port, quantize
 from hwres.fixed.rounding import limits
 from hwres.graph import EXACT, Builder, Op
@@ -15,7 +18,7 @@ from tests.graphs import evaluate, random_codes, random_program
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror"]
 SANITISED = ["-fsanitize=undefined", "-fno-sanitize-recover=all"]
 
-# Reads commands: s(tep) and inputs, l(oad) and parameters, c(lear), e(ncode) and a value, d(ecode) and a code.
+# Reads commands, each with its numbers: s(tep), l(oad), c(lear), e(ncode), d(ecode).
 SESSION = """
 static void run_NAME(char command)
 {
@@ -120,20 +123,20 @@ def test_random_programs_equal_the_oracle(programs, firmware):
     assert saturations > 0
 
 
-def test_two_exports_in_one_program_do_not_disturb_each_other(programs, firmware):
+def test_fault_17_two_exports_in_one_program_do_not_disturb_each_other(programs, firmware):
     codes = {name: random_codes(programs[name], 30) for name in ("random0", "random1")}
     rows = integers(firmware.tell([(name, "s", codes[name][t]) for t in range(30) for name in codes]))
     assert rows[0::2] == expected(programs["random0"], codes["random0"])
     assert rows[1::2] == expected(programs["random1"], codes["random1"])
 
 
-def test_clear_forgets_the_past(programs, firmware):
+def test_fault_9_clear_forgets_the_past(programs, firmware):
     first, second = (random_codes(programs["random2"], 37, seed) for seed in (1, 2))
     rows = firmware.tell([*steps("random2", first), ("random2", "c", []), *steps("random2", second)])
     assert integers(rows[38:]) == expected(programs["random2"], second)
 
 
-def test_the_most_negative_parameters_load_and_others_are_refused(programs, firmware):
+def test_fault_3_the_most_negative_parameters_load_and_others_are_refused(programs, firmware):
     for name, program in list(programs.items())[:6]:
         lowest = {node: limits(program.width[program.node(node).span])[0] for node in program.parameters}
         codes, flat = random_codes(program, 20), limits(program.width[program.wires_with(Op.PARAMETER)])[0]
@@ -149,7 +152,7 @@ def test_inputs_beyond_their_width_are_clipped(programs, firmware):
     assert firmware.run("random3", wild) == expected(program, clipped)
 
 
-def test_wide_sums_long_rows_and_keyword_names(tmp_path):
+def test_fault_1_wide_sums_long_rows_and_keyword_names(tmp_path):
     g = Builder()
     u = g.input("int", 2)
     square = g.sum("signed", u[0] * u[1] - u[0].delayed(1) * u[0], bits=EXACT)
@@ -166,7 +169,7 @@ def test_wide_sums_long_rows_and_keyword_names(tmp_path):
         assert firmware.run(name, codes) == expected(program, codes)
 
 
-def test_converter_formats_and_awkward_channel_names(tmp_path):
+def test_fault_6_converter_formats_and_awkward_channel_names(tmp_path):
     g = Builder()
     y = g.sum("y", -0.75 * g.input("u", 1), peak=1)
     program = quantize(g.build(states=y, outputs=y), 12)
@@ -194,3 +197,42 @@ def test_it_needs_no_library_and_its_header_is_also_c_plus_plus(firmware):
     subprocess.run(
         ["c++", "-Wall", "-Werror", "-fsyntax-only", "-x", "c++", "random0.h"], cwd=folder, check=True
     )
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    """A small model of every family, and of every kind of task."""
+    u = np.random.default_rng(0).uniform(-1, 1, 600)
+    y, wave = np.roll(u, 1) * u + np.roll(u, 2), np.sin(0.3 * np.arange(601)) ** 3
+    quick = {"family": "sas", "units": 6, "degree": 1, "options": {"ring": 0.5, "share": 0.5, "recent": True}}
+    models = {name: hwres.fit(u, y, family=name, units=8) for name in FAMILIES if name != "grown"}
+    return models | {
+        "grown": hwres.fit(u, y, family="grown", budget=8),
+        "paper": hwres.fit(u, y, family="sas", law="paper", units=4),
+        "constants": hwres.fit(u, y, fixed_readout=True, **quick),
+        "classifier": hwres.fit(u, labels=np.array(list("abc"))[np.digitize(y, [-0.3, 0.3])], **quick),
+        "forecaster": hwres.fit(wave[:-1], wave[1:], closed_loop=True, **quick),
+        "inverse": hwres.fit(u + 1j * u[::-1], np.tanh(u) + 1j * np.tanh(u[::-1]), inverse=True, **quick),
+    }
+
+
+def test_every_family_equals_its_model_in_one_program(fitted, tmp_path):
+    for name, model in fitted.items():
+        export_c(model, tmp_path, name)
+    firmware = Firmware(tmp_path, fitted)
+    for name, model in fitted.items():
+        program = model.program
+        codes = random_codes(program, 300)
+        trace = model.runner.run(codes, np.append(program.outputs, program.states))
+        assert len(np.unique(trace.values[:, 0])) > 1, name
+        assert firmware.run(name, codes) == np.column_stack([trace.saturations, trace.values]).tolist(), name
+
+
+def test_the_command_writes_c_and_refuses_a_bad_name(fitted, tmp_path):
+    fitted["sas"].save(tmp_path / "m.hwres")
+    command = ["export", str(tmp_path / "m.hwres"), "--language", "c", "-o", str(tmp_path / "out"), "--name"]
+    for name in ("2x", "my-core", "module", "int"):
+        assert main([*command, name]) == 2
+    assert not (tmp_path / "out").exists()
+    assert main([*command, "plant"]) == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["plant.c", "plant.h"]
