@@ -1,10 +1,11 @@
-"""The one interpreter, which numba compiles once for integers and once for reals.
+"""The one interpreter, which numba compiles once for each type of number that it is given.
 
 A plan (see `plan.py`) is stages of tiles of steps. A step adds one term to each of a tile's sixteen
 lanes; the tile then rounds, saturates and stores them. Lanes are wires of one sample, samples of one
 wire, or terms of one sum. The value of a wire at time t of a block lies at `address + t * stride`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,124 +16,164 @@ from hwres.engine.lanes import LANES
 
 # How a step reads an operand. GATHER has its addresses in `indices`, and SCATTERED its strides too.
 NOTHING, CONTIGUOUS, BROADCAST, GATHER, SCATTERED = range(5)
+# Kinds of step, in the order in which a tile has them. GENERAL can do the work of all the others, which
+# exist because a loop without decisions is faster. DENSE and SPARSE repeat, along a matrix's rows.
+DENSE, SPARSE, GENERAL, SCALAR, VECTOR_BY_SCALAR, VECTOR_BY_VECTOR, VECTOR, END = range(8)
 # What a tile's lanes are.
 WIRES, SAMPLES, TERMS, SINGLE = range(4)
-SUM, SELECT, TABLE, SHIFT = range(4)
+SUM, TABLE, SELECT, SHIFT = range(4)
 
-_OPERAND = [("mode", "i4"), ("address", "i4"), ("stride", "i4")]
-STEP = np.dtype(
-    [("repeat", "i4"), *((f"{side}_{name}", kind) for side in ("left", "right") for name, kind in _OPERAND)]
-)
-_TILE_FIELDS = "first_step last_step first_coefficient across op address stride table counted"
-TILE = np.dtype([(name, "i4") for name in _TILE_FIELDS.split()])
-STAGE = np.dtype([("first_tile", "i4"), ("last_tile", "i4"), ("samples", "i4")])
+
+def _record(**names_by_type: str) -> np.dtype[Any]:
+    return np.dtype([(name, kind) for kind, names in names_by_type.items() for name in names.split()], True)
+
+
+STEP = _record(i4="left left_stride right right_stride repeat", u1="kind left_mode right_mode")
+# No lane of a tile can saturate while all lie within +-reach.
+TILE = _record(f8="reach", i4="address stride table", u2="counted", u1="across op rounds")
+STAGE = _record(i4="first_tile last_tile first_step first_coefficient samples")
 
 _unsigned = np.uint32  # numba tests every signed index for wrapping around
 
 
-@njit(inline="always")
+def _compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Without numba's runtime, which would count references to the arrays in the inner loops."""
+    options["_nrt"] = False
+    return njit(**options)
+
+
+@_compiled(forceinline=True)
 def _operand(memory: Any, indices: Any, mode: int, address: int, stride: int, t: int) -> Any:
     if mode == CONTIGUOUS:
         return lanes.load(memory, address + t * stride)
     if mode == BROADCAST:
-        return lanes.splat(memory[_unsigned(address + t * stride)])
+        return lanes.broadcast(memory, address + t * stride)
     if mode == GATHER:
-        return lanes.gather(memory, t * stride, lanes.load(indices, address))
-    offsets = lanes.load(indices, address) + lanes.load(indices, address + LANES) * lanes.splat(np.int32(t))
-    return lanes.gather(memory, 0, offsets)
+        return lanes.gather(memory, t * stride, indices, address)
+    strides = lanes.load(indices, address + LANES)
+    return lanes.look_up(memory, 0, lanes.load(indices, address) + strides * lanes.splat(np.int32(t)))
 
 
-@njit(inline="always")
-def _terms(memory: Any, indices: Any, coefficients: Any, step: Any, at: int, t: int) -> Any:
-    value = lanes.like(lanes.load(coefficients, at), memory)
-    value = value * _operand(memory, indices, step.left_mode, step.left_address, step.left_stride, t)
-    if step.right_mode != NOTHING:
-        value = value * _operand(memory, indices, step.right_mode, step.right_address, step.right_stride, t)
-    # A row of a dense matrix: the same again, on the next wires.
-    for ahead in range(1, step.repeat):
-        source = memory[_unsigned(step.left_address + t * step.left_stride + ahead)]
-        value = value + lanes.like(lanes.load(coefficients, at + ahead * LANES), memory) * lanes.splat(source)
-    return value
-
-
-@njit(cache=True, nogil=True, _nrt=False)
-def run_block(
-    stages: Any, tiles: Any, steps: Any, indices: Any, coefficients: Any, finish: Any, entries: Any,
-    memory: Any, saturations: Any, length: int,
+@_compiled()
+def _run_block(
+    stages: Any, tiles: Any, steps: Any, indices: Any, coefficients: Any, biases: Any, shifts: Any,
+    lows: Any, highs: Any, entries: Any, memory: Any, saturations: Any, length: int,
 ) -> None:  # fmt: skip
     """Compute `length` samples of every wire, and add each sample's saturations to `saturations`."""
-    zero = lanes.like(lanes.splat(np.int32(0)), memory)
+    zero = lanes.splat_like(0.0, memory)
     for stage in stages:
         for t in range(0, length, stage.samples):
+            index, at = np.int64(stage.first_step), np.int64(stage.first_coefficient)
             for number in range(stage.first_tile, stage.last_tile):
-                tile = tiles[_unsigned(number)]
-                at = tile.first_coefficient
-                value = latest = before = earliest = zero
-                for index in range(tile.first_step, tile.last_step):
-                    step = steps[_unsigned(index)]
-                    earliest, before = before, latest
-                    latest = _terms(memory, indices, coefficients, step, at, t)
-                    value = value + latest
-                    at += step.repeat * LANES
+                tile, step = tiles[_unsigned(number)], steps[_unsigned(index)]
+                value, shift = lanes.load(biases, number * LANES), lanes.load(shifts, number * LANES)
 
-                shift = lanes.load(finish, 3 * LANES * number)
-                if tile.op != SUM or tile.across == TERMS:
-                    if tile.across == TERMS:
-                        value = lanes.splat(lanes.total(value))
+                if step.kind <= GENERAL:
+                    odd = latest = before = earliest = zero
+                    while step.kind == DENSE:  # two sums, so that neither waits for its last addition
+                        first = step.left + t * step.left_stride
+                        for wire in range(first, first + step.repeat, 2):
+                            value += lanes.unpack(coefficients, at) * lanes.broadcast(memory, wire)
+                            at += LANES
+                            odd += lanes.unpack(coefficients, at) * lanes.broadcast(memory, wire + 1)
+                            at += LANES
+                        index += 1
+                        step = steps[_unsigned(index)]
+                    while step.kind == SPARSE:
+                        for listed in range(step.left, step.left + step.repeat * LANES, LANES):
+                            left = lanes.gather(memory, t * step.left_stride, indices, listed)
+                            value += lanes.unpack(coefficients, at) * left
+                            at += LANES
+                        index += 1
+                        step = steps[_unsigned(index)]
+                    while step.kind == GENERAL:
+                        earliest, before = before, latest
+                        left = _operand(memory, indices, step.left_mode, step.left, step.left_stride, t)
+                        latest = lanes.unpack(coefficients, at) * left
+                        if step.right_mode != NOTHING:
+                            mode = step.right_mode
+                            latest *= _operand(memory, indices, mode, step.right, step.right_stride, t)
+                        value += latest
+                        index, at = index + 1, at + LANES
+                        step = steps[_unsigned(index)]
+                    value += odd
                     if tile.op == SELECT:
                         value = lanes.select(earliest, before, latest)
                     elif tile.op == SHIFT:
-                        value, shift = before, shift + latest
-                if lanes.is_exact(value) or tile.op == SHIFT:
-                    value = lanes.scale_down(value, shift)
-                elif tile.op == TABLE:
-                    value = value + lanes.like(lanes.splat(0.5), memory)
-                low, high = (
-                    lanes.load(finish, (3 * number + 1) * LANES),
-                    lanes.load(finish, (3 * number + 2) * LANES),
-                )
-                clamped = lanes.clamp(value, low, high)
-                saturated = lanes.differing(clamped, value) & tile.counted
+                        value, shift = lanes.halved(before, latest), shift + latest
+                while step.kind == SCALAR:
+                    left = lanes.broadcast(memory, step.left + t * step.left_stride)
+                    value += lanes.unpack(coefficients, at) * left
+                    index, at = index + 1, at + LANES
+                    step = steps[_unsigned(index)]
+                while step.kind == VECTOR_BY_SCALAR:
+                    left = lanes.load(memory, step.left + t * step.left_stride)
+                    right = lanes.broadcast(memory, step.right + t * step.right_stride)
+                    value += lanes.unpack(coefficients, at) * right * left
+                    index, at = index + 1, at + LANES
+                    step = steps[_unsigned(index)]
+                while step.kind == VECTOR_BY_VECTOR:
+                    left = lanes.load(memory, step.left + t * step.left_stride)
+                    right = lanes.load(memory, step.right + t * step.right_stride)
+                    value += lanes.unpack(coefficients, at) * right * left
+                    index, at = index + 1, at + LANES
+                    step = steps[_unsigned(index)]
+                while step.kind == VECTOR:
+                    left = lanes.load(memory, step.left + t * step.left_stride)
+                    value += lanes.unpack(coefficients, at) * left
+                    index, at = index + 1, at + LANES
+                    step = steps[_unsigned(index)]
+                index += 1
 
-                if tile.op == TABLE:
-                    clamped = lanes.gather(entries, tile.table, lanes.like(clamped, saturations))
-                elif saturated:
-                    for lane in range(LANES):
-                        saturations[t + lane * (tile.across == SAMPLES)] += saturated >> lane & 1
+                if tile.across == TERMS:
+                    value = lanes.splat(lanes.total(value))
+                if tile.rounds:
+                    value = lanes.rounded(value, shift)
+                if tile.op == TABLE or lanes.exceeds(value, lanes.splat_like(tile.reach, memory)):
+                    low, high = lanes.load(lows, number * LANES), lanes.load(highs, number * LANES)
+                    clamped = lanes.clamp(value, low, high)
+                    if tile.op == TABLE:
+                        clamped = lanes.look_up(entries, tile.table, clamped)
+                    else:
+                        saturated = lanes.differing(clamped, value) & tile.counted
+                        for lane in range(LANES if saturated else 0):
+                            when = t + lane * (tile.across == SAMPLES)
+                            saturations[_unsigned(when)] += saturated >> lane & 1
+                    value = clamped
                 if tile.across <= SAMPLES:
-                    lanes.store(memory, tile.address + t * tile.stride, clamped)
+                    lanes.store(memory, tile.address + t * tile.stride, value)
                 else:
-                    memory[_unsigned(tile.address + t)] = lanes.first(clamped)
+                    memory[_unsigned(tile.address + t)] = lanes.first(value)
 
 
-@njit(cache=True, nogil=True)
+@_compiled(cache=True, nogil=True)
 def run(
     plan: Any, history: Any, block: int, memory: Any, inputs: Any, input_at: Any, watch_at: Any,
     values: Any, saturations: Any,
 ) -> None:  # fmt: skip
-    """Stream `inputs` through, block by block. `input_at` and `watch_at` hold addresses and strides."""
-    stages, tiles, steps, indices, coefficients, finish, entries = plan
-    counts = np.zeros(block + LANES, np.int64)
+    """Stream `inputs` through, block by block. `input_at` and `watch_at` hold addresses and strides.
+
+    `saturations` starts at zero, and has LANES more entries than there are samples.
+    """
     for start in range(0, len(inputs), block):
         length = min(block, len(inputs) - start)
         for channel in range(len(input_at)):
             address, stride = input_at[channel, 0], input_at[channel, 1]
             for t in range(length):
-                memory[_unsigned(address + t * stride)] = inputs[start + t, channel]
-        counts[:] = 0
-        run_block(stages, tiles, steps, indices, coefficients, finish, entries, memory, counts, length)
-        for t in range(length):
-            saturations[start + t] = counts[t]
+                memory[np.uint64(address + t * stride)] = inputs[np.uint64(start + t), channel]
+        _run_block(*plan, memory, saturations[start:], length)
         column = 0
         for part in range(len(watch_at)):
             address, stride, count = watch_at[part, 0], watch_at[part, 1], watch_at[part, 2]
             for t in range(length):
-                for wire in range(count):
-                    values[_unsigned(start + t), _unsigned(column + wire)] = memory[
-                        _unsigned(address + t * stride + wire)
-                    ]
+                row, first = np.uint64(start + t), address + t * stride
+                if count == 1:
+                    values[row, np.uint64(column)] = memory[np.uint64(first)]
+                else:
+                    for wire in range(count):
+                        values[row, np.uint64(column + wire)] = memory[np.uint64(first + wire)]
             column += count
         for part in range(len(history)):
             address, stride, depth = history[part, 0], history[part, 1], history[part, 2]
             for word in range(address - depth * stride, address):
-                memory[_unsigned(word)] = memory[_unsigned(word + length * stride)]
+                memory[np.uint64(word)] = memory[np.uint64(word + length * stride)]

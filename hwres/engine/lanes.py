@@ -7,26 +7,29 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 LANES = 16
 
-_INDEX = ir.IntType(32)
+_INDEX, _WORD = ir.IntType(32), ir.IntType(64)
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
 
 
 @register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+        vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES)
+        super().__init__(manager, lanes, vector)  # type: ignore[no-untyped-call]
 
 
 def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
@@ -50,6 +53,7 @@ def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any
             lambda context, a: typer(context, a),
             lambda context, a, b: typer(context, a, b),
             lambda context, a, b, c: typer(context, a, b, c),
+            lambda context, a, b, c, d: typer(context, a, b, c, d),
         ]
         return intrinsic(arities[emit.__code__.co_argcount - 2])
 
@@ -57,7 +61,7 @@ def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any
 
 
 def _is_real(vector: Any) -> bool:
-    return isinstance(vector.type.element, ir.DoubleType)
+    return not isinstance(vector.type.element, ir.IntType)
 
 
 def _vector_pointer(builder: Any, data: Any, index: Any) -> Any:
@@ -73,12 +77,75 @@ def _less(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _add(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fadd(a, b) if _is_real(a) else builder.add(a, b)
+    return builder.fadd(a, b, flags=["contract"]) if _is_real(a) else builder.add(a, b)
+
+
+def _multiply(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fmul(a, b, flags=["contract"]) if _is_real(a) else builder.mul(a, b)
+
+
+def _load(builder: Any, data: Any, index: Any) -> Any:
+    return builder.load(_vector_pointer(builder, data, index), align=1)
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INDEX(0))
+    return _shuffle(builder, single, [0] * LANES)
+
+
+def _converted(builder: Any, lanes: Any, element: Any) -> Any:
+    target = ir.VectorType(element, LANES)
+    if lanes.type == target:
+        return lanes
+    return (builder.fptosi if _is_real(lanes) else builder.trunc)(lanes, target)
+
+
+def _call(builder: Any, name: str, lanes: Any) -> Any:
+    signature = ir.FunctionType(lanes.type, [lanes.type])
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f64")
+    return builder.call(function, [lanes])
+
+
+def _nearest(builder: Any, reals: Any) -> Any:
+    return _call(builder, "floor", builder.fadd(reals, reals.type([0.5] * LANES)))
+
+
+load = _primitive(lambda array, index: Lanes(array.dtype))(_load)
+splat = _primitive(Lanes)(_splat)
+
+
+@_primitive(lambda value, array: Lanes(array.dtype))
+def splat_like(builder: Any, value: Any, data: Any) -> Any:
+    """A real in every lane, as the array's type."""
+    return _converted(builder, _splat(builder, value), data.type.pointee)
+
+
+def packed(values: NDArray[Any]) -> NDArray[Any]:
+    """Rows of lanes for `unpack`: the upper halves of doubles alone, if the lower halves are all zero.
+
+    That halves what a matrix takes of the cache, as single precision would, and is quicker to undo.
+    """
+    if values.dtype != np.float64:
+        return values
+    lower, upper = values.view(np.uint32).reshape(-1, 2, LANES // 2, 2).transpose(3, 0, 2, 1)
+    return values if lower.any() else upper
+
+
+@_primitive(lambda array, index: Lanes(types.float64 if array.dtype == types.uint32 else array.dtype))
+def unpack(builder: Any, data: Any, index: Any) -> Any:
+    lanes = _load(builder, data, index)
+    if lanes.type.element != _INDEX:
+        return lanes
+    words = builder.bitcast(lanes, ir.VectorType(_WORD, LANES // 2))
+    early = builder.shl(words, words.type([32] * (LANES // 2)))
+    late = builder.and_(words, words.type([-1 << 32] * (LANES // 2)))
+    both = builder.shuffle_vector(early, late, ir.VectorType(_INDEX, LANES)(list(range(LANES))))
+    return builder.bitcast(both, ir.VectorType(ir.DoubleType(), LANES))
 
 
 @_primitive(lambda array, index: Lanes(array.dtype))
-def load(builder: Any, data: Any, index: Any) -> Any:
-    return builder.load(_vector_pointer(builder, data, index), align=1)
+def broadcast(builder: Any, data: Any, index: Any) -> Any:
+    return _splat(builder, builder.load(builder.gep(data, [index])))
 
 
 @_primitive(lambda array, index, lanes: types.none)
@@ -86,34 +153,29 @@ def store(builder: Any, data: Any, index: Any, lanes: Any) -> Any:
     builder.store(lanes, _vector_pointer(builder, data, index), align=1)
 
 
-@_primitive(lambda value: Lanes(value))
-def splat(builder: Any, value: Any) -> Any:
-    single = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INDEX(0))
-    return _shuffle(builder, single, [0] * LANES)
-
-
-@_primitive(lambda array, start, offsets: Lanes(array.dtype))
-def gather(builder: Any, data: Any, start: Any, offsets: Any) -> Any:
+def _gather(builder: Any, data: Any, start: Any, offsets: Any, index: Any) -> Any:
+    """data[start + offsets[index + lane]]. Loads set the pace, so each one fetches two offsets."""
     origin, result = builder.gep(data, [start]), ir.VectorType(data.type.pointee, LANES)(ir.Undefined)
-    for lane in map(_INDEX, range(LANES)):
-        value = builder.load(builder.gep(origin, [builder.extract_element(offsets, lane)]))
-        result = builder.insert_element(result, value, lane)
+    pairs = builder.bitcast(builder.gep(offsets, [index]), _WORD.as_pointer())
+    for number in range(LANES // 2):
+        # Atomic only so that the optimiser keeps it: taking lanes out of a register is slower.
+        pair = builder.load_atomic(builder.gep(pairs, [_INDEX(number)]), "monotonic", 8)
+        halves = builder.and_(pair, _WORD(0xFFFFFFFF)), builder.lshr(pair, _WORD(32))
+        for lane, offset in enumerate(halves, 2 * number):
+            result = builder.insert_element(result, builder.load(builder.gep(origin, [offset])), _INDEX(lane))
     return result
 
 
-@_primitive(lambda lanes, array: Lanes(array.dtype))
-def like(builder: Any, lanes: Any, data: Any) -> Any:
-    """Convert to an array's element type: to a wider integer, or between integer and real."""
-    target = ir.VectorType(data.type.pointee, LANES)
-    if lanes.type == target:
-        return lanes
-    if _is_real(lanes):
-        return builder.fptosi(lanes, target)
-    return (
-        builder.sitofp(lanes, target)
-        if isinstance(target.element, ir.DoubleType)
-        else builder.sext(lanes, target)
-    )
+gather = _primitive(lambda array, start, offsets, index: Lanes(array.dtype))(_gather)
+
+
+@_primitive(lambda array, start, offsets: Lanes(array.dtype))
+def look_up(builder: Any, data: Any, start: Any, offsets: Any) -> Any:
+    """data[start + offsets], for offsets that are lanes of any type."""
+    slot = cgutils.alloca_once(builder, ir.VectorType(_INDEX, LANES))
+    listed = builder.bitcast(slot, _INDEX.as_pointer())
+    builder.store(_converted(builder, offsets, _INDEX), slot)
+    return _gather(builder, data, start, listed, _INDEX(0))
 
 
 @_primitive(lambda lanes: lanes.dtype)
@@ -147,35 +209,45 @@ def differing(builder: Any, a: Any, b: Any) -> Any:
     return builder.bitcast(unequal, ir.IntType(LANES))
 
 
-@_primitive(lambda lanes, shift: lanes)
-def scale_down(builder: Any, lanes: Any, shift: Any) -> Any:
-    """lanes / 2^shift: exactly for reals, and as `fixed.rounding.shift_round` for integers."""
+@_primitive(lambda lanes, reach: types.boolean)
+def exceeds(builder: Any, lanes: Any, reach: Any) -> Any:
+    """Whether any lane lies beyond +-reach."""
     if _is_real(lanes):
-        power = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(lanes.type, [lanes.type]), f"llvm.exp2.v{LANES}f64"
+        size = _call(builder, "fabs", lanes)
+    else:
+        size = builder.select(
+            _less(builder, lanes, lanes.type(None)), builder.sub(lanes.type(None), lanes), lanes
         )
-        return builder.fmul(lanes, builder.call(power, [builder.fneg(shift)]))
+    bits = builder.bitcast(_less(builder, reach, size), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+@_primitive(lambda lanes, shift: lanes)
+def rounded(builder: Any, lanes: Any, shift: Any) -> Any:
+    """`fixed.rounding.shift_round`. Reals come with the division already done, since it is exact."""
+    if _is_real(lanes):
+        return _nearest(builder, lanes)
     one = lanes.type([1] * LANES)
     return builder.ashr(builder.add(lanes, builder.lshr(builder.shl(one, shift), one)), shift)
 
 
-@_primitive(lambda lanes: types.boolean)
-def is_exact(builder: Any, lanes: Any) -> Any:
-    """Whether these are integers; the optimiser removes the branch that is not taken."""
-    return ir.IntType(1)(not _is_real(lanes))
+@_primitive(lambda lanes, times: lanes)
+def halved(builder: Any, lanes: Any, times: Any) -> Any:
+    """Reals divided by 2^times, with `times` rounded. Integers wait for `rounded` to do it."""
+    if not _is_real(lanes):
+        return lanes
+    words = ir.VectorType(_WORD, LANES)
+    exponent = builder.sub(words([1023] * LANES), _converted(builder, _nearest(builder, times), _WORD))
+    return builder.fmul(lanes, builder.bitcast(builder.shl(exponent, words([52] * LANES)), lanes.type))
 
 
-_plus = _primitive(lambda a, b: a)(_add)
+def _define(emit: Callable[..., Any], *symbols: Any) -> None:
+    for symbol in symbols:
+        type_callable(symbol)(lambda _: lambda a, b: a if isinstance(a, Lanes) and a == b else None)
+        lower_builtin(symbol, Lanes, Lanes)(
+            lambda context, builder, signature, values: emit(builder, *values)
+        )
 
 
-@_primitive(lambda a, b: a)
-def _times(builder: Any, a: Any, b: Any) -> Any:
-    return builder.fmul(a, b) if _is_real(a) else builder.mul(a, b)
-
-
-def _overload(symbol: Callable[..., Any], operation: Any) -> None:
-    overload(symbol)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Lanes) else None)
-
-
-_overload(operator.add, _plus)
-_overload(operator.mul, _times)
+_define(_add, operator.add, operator.iadd)
+_define(_multiply, operator.mul, operator.imul)

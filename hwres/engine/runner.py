@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hwres.engine import kernel
+from hwres.engine.lanes import LANES
 from hwres.engine.layout import lay_out
-from hwres.engine.plan import aligned, lower
+from hwres.engine.plan import aligned, lower, number_type
 from hwres.errors import InputError
 from hwres.fixed.program import Program
 from hwres.fixed.rounding import limits
@@ -19,6 +20,13 @@ class Trace(NamedTuple):
 
     values: NDArray[Any]
     saturations: NDArray[np.int32]
+
+
+class Watched(NamedTuple):
+    """Where to find some wires: (address, stride, count) of each run of them that lies side by side."""
+
+    runs: Integers
+    wires: int
 
 
 class Runner:
@@ -34,10 +42,12 @@ class Runner:
             netlist.check_sums()
         self.netlist = netlist
         self._layout = layout = lay_out(netlist)
-        self._plan = lower(netlist, layout)
+        number = number_type(netlist)
+        self._plan = lower(netlist, layout, number)
         self._input_at = np.stack([layout.address, layout.stride], axis=1)[netlist.inputs]
-        self._outputs_at = self._runs(netlist.outputs)
-        self._blank = np.zeros(layout.words, netlist.terms.coefficient.dtype)
+        self._given_type = netlist.terms.coefficient.dtype
+        self._watched: dict[bytes, Watched] = {}
+        self._blank: NDArray[Any] = np.zeros(layout.words, number)
         self._blank[layout.address[ONE] : layout.address[ONE] + layout.block] = 1
         self._limits = limits(netlist.width[netlist.inputs]) if isinstance(netlist, Program) else None
         for name, values in netlist.parameters.items():
@@ -66,19 +76,26 @@ class Runner:
             state = self.start()
         elif (state.shape, state.dtype) != (self._blank.shape, self._blank.dtype):
             raise InputError("this state belongs to another model")
-        watch_at = (
-            self._outputs_at if watch is None else self._runs(np.atleast_1d(np.asarray(watch, np.int64)))
-        )
-        trace = Trace(
-            np.empty((len(samples), watch_at[:, 2].sum()), state.dtype), np.empty(len(samples), np.int32)
-        )
-        samples = np.require(samples, state.dtype, ["C", "W"])  # one array type, so one compilation
-        layout = self._layout
-        kernel.run(self._plan, layout.history, layout.block, state, samples, self._input_at, watch_at, *trace)
-        return trace
+        watched = self.watching(self.netlist.outputs if watch is None else watch)
+        # One type of array, so one compilation.
+        return self.advance(np.require(samples, self._given_type, ["C", "W"]), watched, state)
 
-    def _runs(self, wires: Integers) -> Integers:
-        """(address, stride, count) of each run of wires that lie side by side."""
-        address, stride = self._layout.address[wires], self._layout.stride[wires]
-        starts = np.flatnonzero((np.diff(address, prepend=-2) != 1) | (np.diff(stride, prepend=-1) != 0))
-        return np.stack([address[starts], stride[starts], np.diff(starts, append=len(wires))], axis=1)
+    def advance(self, samples: NDArray[Any], watched: Watched, state: NDArray[Any]) -> Trace:
+        """`run` without its checks, for callers that have made them."""
+        values = np.empty((len(samples), watched.wires), self._given_type)
+        saturations = np.zeros(len(samples) + LANES, np.int32)
+        history, block = self._layout.history, self._layout.block
+        kernel.run(
+            self._plan, history, block, state, samples, self._input_at, watched.runs, values, saturations
+        )
+        return Trace(values, saturations[:-LANES])
+
+    def watching(self, watch: ArrayLike) -> Watched:
+        wires = np.asarray(watch, np.int64).ravel()
+        key = wires.tobytes()
+        if key not in self._watched:
+            address, stride = self._layout.address[wires], self._layout.stride[wires]
+            starts = np.flatnonzero((np.diff(address, prepend=-2) != 1) | (np.diff(stride, prepend=-1) != 0))
+            runs = np.stack([address[starts], stride[starts], np.diff(starts, append=len(wires))], axis=1)
+            self._watched[key] = Watched(runs, len(wires))
+        return self._watched[key]
