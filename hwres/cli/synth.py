@@ -19,7 +19,6 @@ def arguments(parser: ArgumentParser) -> None:
     option("-o", "--output", metavar="DIR", help="keep the Verilog, the netlist and the tools' logs here")
     option("--no-route", action="store_true", help="count resources only: no placing, routing or clock rate")
     option("--seed", metavar="N", type=int, default=1, help="the placer's (default: 1)")
-    option("--simulator", choices=("icarus", "verilator"), help="for the netlist")
     planning.add_target(parser, required=True)
     add_core_options(parser)
 
@@ -36,7 +35,6 @@ def main(args: Namespace) -> Outcome:
         planning.planned_core(args, model, options),
         route=not args.no_route,
         seed=args.seed,
-        simulator=args.simulator,
         keep=args.output,
     )
     missed = _missed(report, args)

@@ -13,10 +13,11 @@ from hwres.progress import log
 from hwres.schedule import CoreOptions
 from hwres.synth.devices import Device, Resources, find_device
 from hwres.synth.estimates import Estimate
-from hwres.synth.netlist import synthesize
+from hwres.synth.netlist import Synthesized, synthesize
 from hwres.synth.place import Placed, place
 from hwres.synth.planning import check_fits
 from hwres.synth.tools import tool_version
+from hwres.synth.trial import try_netlist
 
 KEPT = (
     "netlist.v",
@@ -79,7 +80,6 @@ def synth(
     *,
     route: bool = True,
     seed: int = 1,
-    simulator: str | None = None,
     keep: PathName | None = None,
 ) -> Report:
     """Synthesise the whole core and, with `route` and where the device allows, place and route it.
@@ -98,35 +98,29 @@ def synth(
     with tempfile.TemporaryDirectory(prefix="hwres-") as scratch:
         folder = Path(scratch)
         try:
-            top, resources, samples = _checked_netlist(model, options, device, folder, simulator)
+            netlist, samples = _checked_netlist(model, options, device, folder)
             placed = None
             if len(packages) > 1:
-                log.info("placing and routing %s", resources)
-                placed = place(folder, top, "aclk", device, options.clock * device.speed, seed)
+                log.info("placing and routing %s", netlist.resources)
+                placed = place(folder, netlist, "aclk", device, options.clock * device.speed, seed)
         finally:
             if keep is not None:
                 _keep(folder, Path(keep))
-    return Report(device, options, resources, expected, placed, samples, tools)
+    return Report(device, options, netlist.resources, expected, placed, samples, tools)
 
 
 def _checked_netlist(
-    model: Model, options: CoreOptions, device: Device, folder: Path, simulator: str | None
-) -> tuple[str, Resources, int]:
-    """The top module's name, what it takes, and the samples for which its netlist equalled the model."""
-    from hwres.cosim import cosim  # estimates need neither Amaranth nor cocotb
-    from hwres.export import export
+    model: Model, options: CoreOptions, device: Device, folder: Path
+) -> tuple[Synthesized, int]:
+    """The netlist, and the number of samples for which it equalled the model."""
+    from hwres.export import export  # estimates do without Amaranth
 
     manifest = export(model, folder / "rtl", options).manifest
     log.info("synthesising for the %s", device.part)
     netlist = synthesize(folder, [f"rtl/{file}" for file in manifest["files"]], manifest["top"], device)
     if excess := netlist.resources.beyond(device.capacity):
         raise CheckError(f"the core does not fit the {device.part}: it needs {' and '.join(excess)}")
-    verdict = cosim(model, rtl=folder / "rtl", sources=netlist.sources, simulator=simulator)
-    if not verdict.passed:
-        raise CheckError(
-            f"the netlist differs from the model, so none of its figures count. {verdict.message}"
-        )
-    return manifest["top"], netlist.resources, verdict.samples + verdict.trial_samples
+    return netlist, try_netlist(netlist.module, model, manifest)
 
 
 def _keep(folder: Path, target: Path) -> None:

@@ -3,14 +3,18 @@
 import json
 import re
 import shutil
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hwres.synth.devices import Device, Resources
 from hwres.synth.tools import yosys, yosys_share
 
 _VERILOG = Path(__file__).with_name("verilog")
+
+FINISH = "hierarchy -check -top {top} -purge_lib; check -assert; blackbox =A:whitebox; delete t:$scopeinfo"
 
 # What each kind of cell occupies. A cell that is not listed here is an error, never free.
 _CELLS = {
@@ -22,12 +26,15 @@ _CELLS = {
     r"MULT18X18D|SB_MAC16|DSP48E1": Resources(dsps=1),
     r"DP16KD|SB_RAM40_4K|RAMB18E1": Resources(brams=1),
     r"RAMB36E1": Resources(brams=2),
-    r"PFUMX|L6MUX21|SB_CARRY|CARRY4|MUXF[78]|\$scopeinfo": Resources(),
+    r"PFUMX|L6MUX21|SB_CARRY|CARRY4|MUXF[78]": Resources(),
 }
 
 
 @dataclass(frozen=True)
 class Synthesized:
+    top: str
+    module: dict[str, Any]
+    """The flat netlist, as Yosys writes it in JSON."""
     resources: Resources
     sources: list[Path]
     """Verilog that simulates the netlist: itself, then the models of its cells."""
@@ -63,21 +70,20 @@ def synthesize(folder: Path, sources: Sequence[str], top: str, device: Device) -
         [
             *(f"read_verilog {source}" for source in sources),
             *recipe(device, top, folder),
-            f"hierarchy -check -top {top} -purge_lib; check -assert; blackbox =A:whitebox",
-            f"tee -q -o cells.json stat -json -top {top}",
+            FINISH.format(top=top),
             "write_json netlist.json",
             # A simulator wakes every reader of a vector when any bit of it changes.
             "splitnets; opt_clean -purge; setundef -zero -params; write_verilog -noattr netlist.v",
         ],
         folder,
     )
-    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
-    return Synthesized(count(cells), [folder / "netlist.v", _cell_models(device, folder)])
+    module = json.loads((folder / "netlist.json").read_text())["modules"][top]
+    return Synthesized(top, module, count(module), [folder / "netlist.v", _cell_models(device, folder)])
 
 
-def count(cells: Mapping[str, int]) -> Resources:
+def count(module: Mapping[str, Any]) -> Resources:
     total = Resources()
-    for kind, number in cells.items():
+    for kind, number in Counter(cell["type"] for cell in module["cells"].values()).items():
         (each,) = [cost for pattern, cost in _CELLS.items() if re.fullmatch(pattern, kind)]
         total += Resources(*(number * part for part in (each.luts, each.ffs, each.dsps, each.brams)))
     return total

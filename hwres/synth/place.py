@@ -8,7 +8,7 @@ from typing import Any
 from hwres.errors import CheckError
 from hwres.hdl.wrapper import WRAPPER, wrapped
 from hwres.synth.devices import Device, Resources
-from hwres.synth.netlist import count, recipe
+from hwres.synth.netlist import FINISH, Synthesized, count, recipe
 from hwres.synth.tools import run, yosys
 
 # iCE40 UltraPlus Family Data Sheet, sysDSP timing: a 16 by 16 multiplier without its pipeline register.
@@ -33,15 +33,16 @@ class Placed:
         )
 
 
-def place(folder: Path, top: str, clock: str, device: Device, target_mhz: float, seed: int = 1) -> Placed:
-    """Place and route the netlist that `synthesize` left in `folder`, cell for cell, inside a wrapper."""
-    core = json.loads((folder / "netlist.json").read_text())["modules"][top]
-    wrapper = _wrap(folder, top, clock, core["ports"], device)
+def place(
+    folder: Path, netlist: Synthesized, clock: str, device: Device, target_mhz: float, seed: int = 1
+) -> Placed:
+    """Place and route a netlist, cell for cell, inside a wrapper. The tools run in `folder`."""
+    wrapper = _wrap(folder, netlist, clock, device)
     report = nextpnr(folder, "wrapped.json", device, "--freq", str(target_mhz), "--seed", str(seed))
     (timing,) = report["fmax"].values()
     path = next(p["path"] for p in report["critical_paths"] if "<async>" not in (p["from"], p["to"]))
     nets = " -> ".join(step["net"].removeprefix("core.") for step in path if "$" not in step.get("net", "$"))
-    return Placed(honest_mhz(timing["achieved"], core), timing["achieved"], nets, wrapper)
+    return Placed(honest_mhz(timing["achieved"], netlist.module), timing["achieved"], nets, wrapper)
 
 
 def nextpnr(folder: Path, netlist: str, device: Device, *arguments: str) -> dict[str, Any]:
@@ -77,25 +78,20 @@ def honest_mhz(nextpnr_mhz: float, module: dict[str, Any]) -> float:
     return slowest
 
 
-def _wrap(folder: Path, top: str, clock: str, ports: dict[str, Any], device: Device) -> Resources:
+def _wrap(folder: Path, netlist: Synthesized, clock: str, device: Device) -> Resources:
     """Map the wrapper round an empty core, so that neither changes the other, and then put the core in."""
+    ports = {name: port for name, port in netlist.module["ports"].items() if name != clock}
     inputs, outputs = (
-        {
-            name: len(port["bits"])
-            for name, port in ports.items()
-            if port["direction"] == way and name != clock
-        }
+        {name: len(port["bits"]) for name, port in ports.items() if port["direction"] == way}
         for way in ("input", "output")
     )
-    (folder / "wrapper.il").write_text(wrapped(top, clock, inputs, outputs))
-    script = [
-        f"read_json netlist.json; design -stash core; design -copy-from core {top}; blackbox {top}",
-        "read_rtlil wrapper.il",
-        *recipe(device, WRAPPER, folder),
-        f"tee -q -o cells.json stat -json -top {WRAPPER}",
-        f"delete ={top}; design -copy-from core {top}; setattr -mod -unset top {top}; flatten",
-        f"hierarchy -top {WRAPPER} -purge_lib; blackbox =A:whitebox; write_json wrapped.json",
-    ]
-    yosys(script, folder)
-    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
-    return count({kind: number for kind, number in cells.items() if kind != top})
+    (folder / "wrapper.il").write_text(wrapped(netlist.top, clock, inputs, outputs))
+    declared = [f"input {clock}"]
+    declared += [f"{port['direction']} [{len(port['bits']) - 1}:0] {name}" for name, port in ports.items()]
+    (folder / "empty.v").write_text(f"module {netlist.top}({', '.join(declared)}); endmodule\n")
+    script = ["read_verilog -lib empty.v; read_rtlil wrapper.il", *recipe(device, WRAPPER, folder)]
+    yosys([*script, f"{FINISH.format(top=WRAPPER)}; write_json wrapped.json"], folder)
+    modules = json.loads((folder / "wrapped.json").read_text())["modules"]
+    modules[netlist.top] = netlist.module | {"attributes": {}}
+    (folder / "wrapped.json").write_text(json.dumps({"modules": modules}))
+    return count({"cells": {k: c for k, c in modules[WRAPPER]["cells"].items() if c["type"] != netlist.top}})
