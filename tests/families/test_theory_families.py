@@ -87,6 +87,13 @@ def test_certificates_say_what_holds():
         assert model.settings.washout == 0
 
 
+def test_a_lopsided_path_still_starts_at_zero():
+    paths = PATHS[:8] + np.linspace(0, 4, 60)[:, None]
+    steps = np.diff(paths, axis=1, prepend=0)
+    areas = (paths[..., :1] * steps[..., 1:] - paths[..., 1:] * steps[..., :1]).cumsum(axis=1)
+    assert hwres.fit(paths, areas, family="signature", degree=2).details["score"]["nmse"] < 1e-5
+
+
 def test_signatures_tell_frames_apart_by_their_order():
     turns = np.linspace(0, 2 * np.pi, 40) + RNG.uniform(0, 6, (60, 1))
     senses = np.resize([1, -1], 60)

@@ -1,0 +1,65 @@
+"""All that a report has found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hwres.model import Model
+from hwres.report.accuracy import Accuracy
+from hwres.report.hardware import Hardware
+from hwres.report.tradeoffs import Curve
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    model: Model
+    accuracy: Accuracy
+    budgets: Curve
+    word_lengths: Curve
+    hardware: Hardware
+    needed_mhz: float | None
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Each check that failed, with its message."""
+        verdict, synthesis, failures = self.hardware.verdict, self.hardware.synthesis, {}
+        if verdict and not verdict.passed:
+            failures["co-simulation"] = verdict.message
+        if self.hardware.refusal:
+            failures["synthesis"] = self.hardware.refusal
+        if synthesis and synthesis.fmax_mhz and synthesis.fmax_mhz < (self.needed_mhz or 0):
+            failures["timing"] = f"The core runs at {synthesis.fmax_mhz:.1f} MHz, not {self.needed_mhz:g}."
+        return failures
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    @property
+    def not_run(self) -> dict[str, str]:
+        """Each part that was not run, with the reason."""
+        hardware, synthesis = self.hardware, self.hardware.synthesis
+        reasons = {
+            "error against budget": self.budgets.not_run,
+            "error against word length": self.word_lengths.not_run,
+            "co-simulation": hardware.verdict is None and "It was left out (--no-cosim).",
+            "synthesis": not (synthesis or hardware.refusal) and "No device was named (--device).",
+            "place and route": not (synthesis and synthesis.placed)
+            and ("There is no open tool for this device." if synthesis else "It needs a synthesised core."),
+            "a board or a vendor's tool": "A report never runs either.",
+        }
+        return {part: reason for part, reason in reasons.items() if reason}
+
+    def as_dict(self) -> dict[str, Any]:
+        hardware = self.hardware
+        return self.accuracy.score.as_dict() | {
+            "scored_on": self.accuracy.rows,
+            "passed": self.passed,
+            "failures": self.failures,
+            "not_run": self.not_run,
+            "against_budget": [point._asdict() for point in self.budgets.points],
+            "against_word_length": [point._asdict() for point in self.word_lengths.points],
+            "certificate": self.model.certificate.as_dict(),
+            "estimate": hardware.estimate.as_dict(),
+            "cosim": hardware.verdict and hardware.verdict.as_dict(),
+            "synth": hardware.synthesis and hardware.synthesis.as_dict(),
+        }
