@@ -1,6 +1,7 @@
 """What a net will cost once its constants are rounded, and how cost weighs against error."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -23,22 +24,30 @@ def total(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(sum, zip(*costs, strict=True)))
 
 
+def usual_adders(limit: int) -> int:
+    """A budget allows many more adders than are worth their logic, so growth stops well short of the cap."""
+    return min(ADDERS_PER_MULTIPLICATION * limit, max(128, 2 * limit + 32))
+
+
 @dataclass(frozen=True)
 class Budget:
     """`price` is the share of the error that one more adder must remove; growth lowers it step by step."""
 
     multiplications: int
-    adders: int
+    adders: int  # what growth may spend, by its own estimate
+    most_adders: int  # the hard cap, which leaves room for constants that need more digits
     readout: int  # the most reloadable weights
     loop_delay: int = 1
     fixed_readout: bool = False
     price: float = 0.0
 
     def share(self, fraction: float) -> "Budget":
-        return replace(self, multiplications=int(fraction * self.multiplications), adders=int(fraction * self.adders))
+        """A part of all that the hard caps allow."""
+        adders = int(fraction * self.most_adders)
+        return replace(self, multiplications=int(fraction * self.multiplications), adders=adders)
 
     def products(self, net: Net) -> int:
-        """The rest is for the readout and precise constants. A fixed readout is chosen to spare multipliers."""
+        """The rest is for the readout and precise constants. A fixed readout is meant to spare DSPs."""
         share = 1 / 3 if self.fixed_readout else 3 / 4
         return max(0, min(int(share * self.multiplications), self.multiplications - net.output_count))
 
@@ -84,3 +93,14 @@ class Budget:
         """What growth minimises."""
         samples, cost = fit.residual.size, self.cost(fit.net)
         return samples * math.log(fit.noise) + self.toll(cost, samples) + EVIDENCE * cost.weights
+
+
+def least_budget(net: Net, budget: Budget) -> int:
+    """The smallest `--budget` under which growth could have reached this net, and at most the present one."""
+    cost, limit = budget.cost(net), budget.most_adders // ADDERS_PER_MULTIPLICATION
+
+    def holds(smaller: int) -> bool:
+        part = replace(budget.share(smaller / limit), adders=usual_adders(smaller))
+        return part.load(net, cost) <= 1
+
+    return bisect_left(range(limit), True, min(net.output_count, limit), key=holds)

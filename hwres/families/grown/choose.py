@@ -6,6 +6,7 @@ so its gain is what remains once the whole net has adapted to it.
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg.blas import sger
 
 from hwres.families.grown.budget import EVIDENCE, Budget, Cost, total
 from hwres.families.grown.draw import Nursery, Offer
@@ -37,7 +38,14 @@ def choose(nursery: Nursery, budget: Budget, count: int) -> Net | None:
 
     paid = set(fit.net.cells)
     needs = [_unpaid(net, offer.term.source, paid) for offer in offers]
-    prices = np.array([_price(_cost(net, budget, *pair), rate) for pair in zip(offers, needs, strict=True)])
+    tariff = {name: budget.cell(net, net.cells[name]) for name in set().union(*needs)}
+
+    def cost_of(index: int) -> Cost:
+        target, term = offers[index]
+        return total([budget.term(net, net.cells[target], term), *(tariff[n] for n in needs[index] - paid)])
+
+    costs = [cost_of(index) for index in range(len(offers))]
+    prices = np.array([_price(cost, rate) for cost in costs])
     short = np.argsort(-(gains - EVIDENCE * fit.noise) / prices)[: SHORTLIST + 2 * count]
     shares = solve_triangular(lower.T, overlap[:, short], check_finite=False).T
     novel = columns[short] - shares.astype(np.float32) @ fit.jacobian
@@ -45,18 +53,25 @@ def choose(nursery: Nursery, budget: Budget, count: int) -> Net | None:
     race = _Race(novel, stiffness, fit.residual)
 
     adopted, waiting = 0, dict(enumerate(short.tolist()))
-    while waiting and adopted < count:
-        honest = race.gains() / fit.noise
-        costs = {k: _cost(net, budget, offers[i], needs[i] - paid) for k, i in waiting.items()}
-        worthy = [k for k, cost in costs.items() if honest[k] > budget.toll(cost, novel.shape[1]) + cost.weights]
-        if not worthy:
+    honest = race.gains() / fit.noise
+    while adopted < count:
+        merits = {
+            k: honest[k] / _price(costs[i], rate)
+            for k, i in waiting.items()
+            if honest[k] > budget.toll(costs[i], novel.shape[1]) + costs[i].weights
+        }
+        if not merits:
             break
-        best = max(worthy, key=lambda k: honest[k] / _price(costs[k], rate))
+        best = max(merits, key=merits.__getitem__)
         index = waiting.pop(best)
         if _connect(net, offers[index]):
             race.take(best)
+            honest = race.gains() / fit.noise
             paid |= needs[index]
             adopted += 1
+            for other in waiting.values():
+                if needs[other] & needs[index]:
+                    costs[other] = cost_of(other)
     return _opened(_unwrapped(net)) if adopted else None
 
 
@@ -70,7 +85,7 @@ class _Race:
         self.residual = np.pad(residual, (0, padding))
 
     def gains(self) -> Reals:
-        """Each column's gain, less a multiple of what it loses when each block is predicted from the others."""
+        """Each column's gain, less a multiple of what it loses if each block is predicted from the rest."""
         blocks = self.columns.reshape(len(self.columns), -1, self.block)
         pulls = np.einsum("cbt,bt->cb", blocks, self.residual.reshape(-1, self.block)).astype(float)
         masses = np.einsum("cbt,cbt->cb", blocks, blocks).astype(float)
@@ -92,7 +107,7 @@ class _Race:
         shares = self.columns @ column / mass
         self.stiffness = self.stiffness + shares**2 * self.stiffness[index]
         self.residual -= (column @ self.residual / mass) * column
-        self.columns -= np.outer(shares, column)
+        sger(-1.0, column, shares, a=self.columns.T, overwrite_a=True)
 
 
 def _unpaid(net: Net, name: int, paid: set[int]) -> set[int]:
@@ -101,13 +116,10 @@ def _unpaid(net: Net, name: int, paid: set[int]) -> set[int]:
     return {name}.union(*(_unpaid(net, term.source, paid) for term in net.cells[name].terms))
 
 
-def _cost(net: Net, budget: Budget, offer: Offer, cells: set[int]) -> Cost:
-    own = budget.term(net, net.cells[offer.target], offer.term)
-    return total([own, *(budget.cell(net, net.cells[name]) for name in cells)]) if cells else own
-
-
 def _price(cost: Cost, rate: float) -> float:
-    return cost.adders + rate * cost.products + 4  # the constant favours progress over thrift; pruning comes later
+    return (
+        cost.adders + rate * cost.products + 4
+    )  # the constant favours progress over thrift; pruning comes later
 
 
 def _connect(net: Net, offer: Offer) -> bool:
@@ -146,6 +158,9 @@ def _opened(net: Net) -> Net:
             }
             net.rewire(
                 name,
-                [Term(ports[t.source, t.lag], turn=t.turn) if (t.source, t.lag) in ports else t for t in cell.terms],
+                [
+                    Term(ports[t.source, t.lag], turn=t.turn) if (t.source, t.lag) in ports else t
+                    for t in cell.terms
+                ],
             )
     return tidy(net)

@@ -5,6 +5,7 @@ Weights are rounded in turn, the most influential first, and those still free ma
 
 import math
 from collections import Counter
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,14 @@ from scipy.linalg import cholesky
 from scipy.signal import lfilter
 
 from hwres.families.grown.budget import Budget
+from hwres.families.grown.kernels import Reals
 from hwres.families.grown.net import HINGE, ONE, UNIT, Kind, Net, Term, tidy
 from hwres.families.grown.refine import Fit, refine
 from hwres.families.grown.sheet import Sheet
 from hwres.fixed.cost import ADDERS_PER_MULTIPLICATION, MAX_CHEAP_DIGITS
 
 ALLOWANCE = 0.01  # the share of the error that rounding may add when adders are plentiful
-DAMPING = 1e-8
+DAMPINGS = (1e-8, 1e-5, 1e-2)  # each trusts the other weights less to make up for an error
 BATCHES = (0.1, 0.15, 0.25, 0.5, 1.0)  # the share of the remaining weights that is fixed before each refit
 PRECISE = MAX_CHEAP_DIGITS + 1  # in the place of a digit count: the constant takes a multiplier
 SLOW_POLE = (1, 1, 1, 6, 12)  # a pole's digits lie inside a loop, so a third one costs clock rate too
@@ -30,6 +32,7 @@ class Cheap(NamedTuple):
     net: Net
     reloadable: frozenset[int]
     spare: int  # weights set aside to widen the readout
+    error: float
 
 
 def look_ahead(net: Net, span: int) -> Net:
@@ -65,25 +68,39 @@ def approximations(value: float, bits: int) -> list[float]:
 def cheapen(net: Net, sheet: Sheet, budget: Budget) -> Cheap | None:
     """Round every constant within the budget. None if that cannot be done."""
     net = net.copy()
-    net.fixed = frozenset(w for w in net.fixed if net.weights[w] in approximations(net.weights[w], sheet.bits))
+    net.fixed = frozenset(
+        w for w in net.fixed if net.weights[w] in approximations(net.weights[w], sheet.bits)
+    )
     ledger = _Ledger(net, budget, sheet.bits)
     fit = refine(Fit(net, sheet), 4)
     for share in BATCHES:
-        if not math.isfinite(fit.error) or (choices := ledger.plan(fit)) is None:
+        trials: list[tuple[Fit, _Ledger]] = []
+        for damping in DAMPINGS:
+            if math.isfinite(fit.error) and (trial := _rounded(fit, copy(ledger), share, damping)):
+                trials.append(trial)
+                if trial[0].noise < (1 + ALLOWANCE) * fit.noise:
+                    break
+        if not trials:
             return None
-        net = fit.net.copy()
-        for name, digits, value in choices[: math.ceil(share * len(choices))]:
-            ledger.digits[name] = digits
-            if digits < PRECISE:
-                net.weights[name] = value
-                net.fixed |= {name}
-        fit = refine(Fit(net, sheet), 2)
+        fit, ledger = min(trials, key=lambda trial: trial[0].error)
     if not math.isfinite(fit.error):
         return None
     net = fit.net.copy()
     for name, cell in net.cells.items():
         net.rewire(name, [term for term in cell.terms if ledger.digits.get(term.weight) != 0])
-    return Cheap(tidy(net), frozenset(ledger.reloadable), ledger.extra)
+    return Cheap(tidy(net), frozenset(ledger.reloadable), ledger.extra, fit.noise)
+
+
+def _rounded(fit: Fit, ledger: "_Ledger", share: float, damping: float) -> tuple[Fit, "_Ledger"] | None:
+    """Fix a share of the weights that are still free, and refit the rest."""
+    if (choices := ledger.plan(fit, damping)) is None:
+        return None
+    net, batch = fit.net.copy(), choices[: math.ceil(share * len(choices))]
+    ledger.digits = ledger.digits | {name: digits for name, digits, _ in batch}
+    fixed = {name: value for name, digits, value in batch if digits < PRECISE}
+    net.weights.update(fixed)
+    net.fixed |= set(fixed)
+    return refine(Fit(net, fit.sheet), 4, ALLOWANCE / 4), ledger
 
 
 class _Ledger:
@@ -107,7 +124,9 @@ class _Ledger:
         self.digits = {w: approximations(net.weights[w], bits).index(net.weights[w]) for w in net.fixed}
         self.reloadable: list[int] = []
         width = budget.least_readout(net)
-        self.extra = max(0, width - sum(self.uses[w] for w in self.readout))  # taps added to widen the readout
+        self.extra = max(
+            0, width - sum(self.uses[w] for w in self.readout)
+        )  # taps added to widen the readout
         self.reserve = width - self.extra
 
     def left(self, digits: dict[int, int], reloadable: list[int]) -> tuple[int, int]:
@@ -117,24 +136,29 @@ class _Ledger:
         summands = sum(self.uses[w] * (1 if count == PRECISE else count) for w, count in digits.items())
         return (
             self.budget.multiplications - self.multiplications - readout - precise,
-            self.budget.adders - self.adders - readout - summands,
+            self.budget.most_adders - self.adders - readout - summands,
         )
 
     def _tiles(self, weight: int) -> int:
         return 2 if weight in self.poles else 1  # a filter's state has guard bits
 
-    def plan(self, fit: Fit) -> list[tuple[int, int, float]] | None:
+    def plan(self, fit: Fit, damping: float) -> list[tuple[int, int, float]] | None:
         """(weight, digits, value) for all that are still to be rounded, in order."""
-        influence = dict(zip(fit.free, fit.theta[fit.slots] ** 2 * fit.energy, strict=True))
-        waiting = sorted((w for w in fit.free if self.uses[w] and w not in self.digits), key=lambda w: -influence[w])
-        choices = self._affordable(fit, waiting, self.reserve)
+        influence = dict(zip(fit.free, fit.free_values**2 * fit.energy, strict=True))
+        waiting = sorted(
+            (w for w in fit.free if self.uses[w] and w not in self.digits), key=lambda w: -influence[w]
+        )
+        spread = fit.covariance(damping)
+        choices = self._affordable(fit, spread, waiting, self.reserve)
         if choices is not None and not self.budget.fixed_readout:
             inner = {name: digits for name, digits, _ in choices if name not in self.readout}
             room = min(self.left(self.digits | inner, [])[0], self.budget.readout)
-            choices = self._affordable(fit, waiting, room)
+            choices = self._affordable(fit, spread, waiting, room)
         return choices
 
-    def _affordable(self, fit: Fit, waiting: list[int], room: int) -> list[tuple[int, int, float]] | None:
+    def _affordable(
+        self, fit: Fit, spread: Reals, waiting: list[int], room: int
+    ) -> list[tuple[int, int, float]] | None:
         """Give `room` multiplications to the readout, then raise the price of a digit until all fits."""
         self.reloadable = []
         for name in waiting:
@@ -145,18 +169,17 @@ class _Ledger:
         place = {name: k for k, name in enumerate(fit.free)}
         order = [place.pop(name) for name in rounded] + list(place.values())
         scale = np.sqrt(fit.energy[order])
-        spread = np.linalg.inv(fit.curvature(DAMPING)[np.ix_(order, order)] / np.outer(scale, scale))
-        factor = cholesky((spread + spread.T) / 2, check_finite=False) / scale
+        factor = cholesky(spread[np.ix_(order, order)] * np.outer(scale, scale), check_finite=False) / scale
         price = ALLOWANCE * fit.noise * fit.residual.size / (self.uses.total() + 1)
         for _ in range(80):
-            choices = self._in_turn(rounded, fit.theta[fit.slots][order], factor, price)
+            choices = self._in_turn(rounded, fit.free_values[order], factor, price)
             if min(self.left(self.digits | {w: digits for w, digits, _ in choices}, self.reloadable)) >= 0:
                 return choices
             price *= 1.5
         return None
 
     def _in_turn(
-        self, names: list[int], theta: np.ndarray, factor: np.ndarray, price: float
+        self, names: list[int], theta: Reals, factor: Reals, price: float
     ) -> list[tuple[int, int, float]]:
         choices, spare = [], self.left(self.digits, self.reloadable)[0]
         for k, name in enumerate(names):
@@ -166,7 +189,10 @@ class _Ledger:
                 options.append(value)
             adders = [0, 1, 2, 3, ADDERS_PER_MULTIPLICATION * (4 if self.budget.fixed_readout else 1) * tiles]
             costs = [a * s for a, s in zip(adders, SLOW_POLE, strict=True)] if name in self.poles else adders
-            losses = [((value - v) / factor[k, k]) ** 2 + price * uses * c for v, c in zip(options, costs, strict=False)]
+            losses = [
+                ((value - v) / factor[k, k]) ** 2 + price * uses * c
+                for v, c in zip(options, costs, strict=False)
+            ]
             digits = losses.index(min(losses))
             theta[k:] -= (value - options[digits]) / factor[k, k] * factor[k, k:]
             spare -= uses * tiles * (digits == PRECISE)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from hwres.families.grown.kernels import Signals
-from hwres.families.grown.net import HINGE, ONE, UNIT, Kind, Net, Term
+from hwres.families.grown.net import HINGE, ONE, UNIT, Kind, Term
 from hwres.families.grown.refine import Fit
 from hwres.families.grown.tape import Tape
 
@@ -71,7 +71,9 @@ class Nursery:
         return min(int(self.rng.exponential(1.5 if kind < 0.6 else 7)), self.fit.sheet.reach)
 
     def _generation(self, parents: list[int], count: int) -> list[int]:
-        drawn = [self._cell(self._parent() if parents is self.old else self._pick(parents)) for _ in range(count)]
+        drawn = [
+            self._cell(self._parent() if parents is self.old else self._pick(parents)) for _ in range(count)
+        ]
         self._run()
         return drawn
 
@@ -88,7 +90,13 @@ class Nursery:
     def _filter(self, parent: int) -> int:
         radius, kind = 1 - 2 ** -self.rng.uniform(0.7, 9 if self.rng.random() < 0.3 else 4), self.rng.random()
         angle = math.pi * self.rng.random() ** 2
-        poles = [radius] if kind < 0.55 else [-radius] if kind < 0.6 else [2 * radius * math.cos(angle), -(radius**2)]
+        poles = (
+            [radius]
+            if kind < 0.55
+            else [-radius]
+            if kind < 0.6
+            else [2 * radius * math.cos(angle), -(radius**2)]
+        )
         drive = self.net.term(parent, 0, 1 - radius)
         return self.net.mix([drive], phasor=self.net.cells[parent].phasor, poles=poles)
 
@@ -159,7 +167,10 @@ class Nursery:
             ranked = np.argsort(-scores[: len(old)], axis=None)
             picks = {*ranked[:count].tolist(), *rng.permutation(ranked)[: count // 2].tolist()}
             taps = [(old[pick // len(lags)], lags[pick % len(lags)]) for pick in sorted(picks)]
-            taps += [(name, lags[k]) for name, k in zip(aimed[target], scores[len(old) :].argmax(axis=1), strict=True)]
+            taps += [
+                (name, lags[k])
+                for name, k in zip(aimed[target], scores[len(old) :].argmax(axis=1), strict=True)
+            ]
             offers += self._turned(target, taps)
         return offers
 
@@ -196,7 +207,9 @@ class Nursery:
 
     def _suits(self, source: int, target: int, reads: dict[int, int]) -> bool:
         cells = self.net.cells
-        return cells[source].phasor == cells[target].phasor and not reads[source] >> self.tape.wire[target] & 1
+        return (
+            cells[source].phasor == cells[target].phasor and not reads[source] >> self.tape.wire[target] & 1
+        )
 
     def _lags(self, target: int, slack: int) -> list[int]:
         """Lags near those that the target already reads, and some further off."""
@@ -205,19 +218,32 @@ class Nursery:
             terms = self.net.cells[terms[0].source].terms
         used = [term.lag for term in terms if term.source != ONE] or [0]
         steps = rng.laplace(0, rng.choice([1.0, 6.0], 2 * LAGS)).round().astype(int)
-        lags = [0, 1, *(self.far if target in self.net.pinned else ()), *(rng.choice(used, 2 * LAGS) + steps).tolist()]
+        lags = [
+            0,
+            1,
+            *(self.far if target in self.net.pinned else ()),
+            *(rng.choice(used, 2 * LAGS) + steps).tolist(),
+        ]
         return [lag for lag in dict.fromkeys(lags) if -slack <= lag <= self.fit.sheet.reach][:LAGS]
 
     def _likeness(self, target: int, sources: list[int], lags: list[int]) -> NDArray[np.float32]:
         """How much each source, at each lag, is like the signal that the target wants."""
         wire, length = self.tape.wire, self.fit.sheet.length
         margin = max(map(abs, lags))
-        wanted = np.pad(self.wanted[wire[target] :][: self.net.cells[target].width], ((0, 0), (margin, margin)))
+        wanted = np.pad(
+            self.wanted[wire[target] :][: self.net.cells[target].width], ((0, 0), (margin, margin))
+        )
         shifted = np.stack([wanted[:, margin + lag :][:, :length] for lag in lags], axis=1)
-        signals: Signals = self.values[np.add.outer(range(len(wanted)), [wire[s] for s in sources]).astype(int)]
+        signals: Signals = self.values[
+            np.add.outer(range(len(wanted)), [wire[s] for s in sources]).astype(int)
+        ]
         spread = np.einsum("pst,pst->s", signals, signals) - (signals.sum(axis=2) ** 2).sum(axis=0) / length
         likeness = (signals[0] @ shifted[0].T) + 0j
         if len(wanted) == 2:
-            likeness += signals[1] @ shifted[1].T + 1j * (signals[1] @ shifted[0].T - signals[0] @ shifted[1].T)
-        scores: NDArray[np.float32] = np.nan_to_num(np.abs(likeness) / np.sqrt(np.abs(spread) + 1e-9)[:, None])
+            likeness += signals[1] @ shifted[1].T + 1j * (
+                signals[1] @ shifted[0].T - signals[0] @ shifted[1].T
+            )
+        scores: NDArray[np.float32] = np.nan_to_num(
+            np.abs(likeness) / np.sqrt(np.abs(spread) + 1e-9)[:, None]
+        )
         return scores

@@ -79,7 +79,9 @@ class _Writer:
         self.net, self.bits, self.builder = net, bits, Builder()
         width = net.cells[net.inputs[0]].width
         inputs = self.builder.input("input", width * len(net.inputs))
-        self.values = {n: _Value(inputs[width * k : width * (k + 1)], 1.0, 1.0) for k, n in enumerate(net.inputs)}
+        self.values = {
+            n: _Value(inputs[width * k : width * (k + 1)], 1.0, 1.0) for k, n in enumerate(net.inputs)
+        }
         for name, cell in net.cells.items():
             if cell.terms and name not in net.outputs:
                 self.values[name] = self._cell(cell, peaks[name])
@@ -96,7 +98,9 @@ class _Writer:
             return self._filter(cell, peak)
         if cell.bounds == HINGE:
             argument = self._read(first, 0)
-            return _Value(self.builder.select("hinge", argument, 0, argument), 1.0, self.values[first.source].bound)
+            return _Value(
+                self.builder.select("hinge", argument, 0, argument), 1.0, self.values[first.source].bound
+            )
         if cell.bounds == LIMITER:
             return _Value(self.builder.sum("limiter", self._read(first, 0), peak=1, clip=True), 1.0, 1.0)
         weight = self.net.weights[first.weight]
@@ -126,7 +130,9 @@ class _Writer:
         a, b = cell.terms
         for own, left, right, sign in factors(self.net, cell):
             rows[own].append(sign * self._read(a, left) * self._read(b, right))
-        return self._sum("product", rows, peak, len(rows[0]) * self.values[a.source].bound * self.values[b.source].bound)
+        return self._sum(
+            "product", rows, peak, len(rows[0]) * self.values[a.source].bound * self.values[b.source].bound
+        )
 
     def _filter(self, cell: Cell, peak: float) -> _Value:
         """The state's range is proved, since saturation inside a resonant loop can lock it up."""
@@ -135,9 +141,13 @@ class _Writer:
         bound = float(np.abs(response).sum()) * self.values[drive.source].bound
         guard = math.ceil(math.log2(max(bound / peak * math.sqrt(response @ response), 1)))
         narrow = 2**guard <= PROVABLE
-        state = self.builder.declare("pole", cell.width, bits=0 if narrow else min(self.bits + guard, WIDEST_STATE))
+        state = self.builder.declare(
+            "pole", cell.width, bits=0 if narrow else min(self.bits + guard, WIDEST_STATE)
+        )
         echoes = [pole * state.delayed(age * cell.span) for age, pole in enumerate(poles, 1) if pole]
-        self.builder.define(state, reduce(add, echoes, stack(self._read(drive, p) for p in range(cell.width))))
+        self.builder.define(
+            state, reduce(add, echoes, stack(self._read(drive, p) for p in range(cell.width)))
+        )
         if narrow:
             return _Value(state, 1.0, bound)
         return self._sum("filter", [[state[part]] for part in range(cell.width)], peak, bound)
@@ -162,6 +172,10 @@ def _readout(net: Net, values: dict[int, _Value], extra: int) -> list[tuple[int,
         weights.update(dict.fromkeys(fresh))
         if (k, term.source) not in seen:
             seen.add((k, term.source))
-            sources = [t for t in net.cells[term.source].terms if t.source != ONE and net.cells[t.source].width == width]
+            sources = [
+                t
+                for t in net.cells[term.source].terms
+                if t.source != ONE and net.cells[t.source].width == width
+            ]
             waiting += [(k, Term(t.source, term.lag + t.lag, UNIT, t.turn * (width - 1))) for t in sources]
     return list(weights) or [(0, int(values[net.inputs[0]].signal.wires[0]), 0)]

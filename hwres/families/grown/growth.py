@@ -20,6 +20,8 @@ WORTH = 0.02  # at the last price, spending every adder must remove this share o
 PATIENCE = 4  # rounds without progress, at the last price, before growth ends
 ROWS_PER_WEIGHT = 100  # with fewer, a longer sheet is taken if there is one
 WILDEST = 2.0
+FRIGHTS = 3  # this many wild rounds in a row count as one without progress
+LEAST_GAIN = 0.003
 
 
 class Snapshot(NamedTuple):
@@ -45,9 +47,11 @@ class Growth:
     stays lean, and its history runs along the best trade of error against cost.
     """
 
-    def __init__(self, study: Study, start: Net, budget: Budget, rng: np.random.Generator, price: float = FIRST_PRICE):
+    def __init__(
+        self, study: Study, start: Net, budget: Budget, rng: np.random.Generator, price: float = FIRST_PRICE
+    ):
         self.study, self.budget, self.rng = study, replace(budget, price=price), rng
-        self.level = self.stalls = 0
+        self.level = self.stalls = self.frights = 0
         self.work = 0.0
         self.history: list[Snapshot] = []
         self._keep(trimmed(refine(settled(start, study.sheet(0)), 4), replace(budget, price=0.0)))
@@ -70,16 +74,24 @@ class Growth:
             if self.level < self.study.top and (scarce or self.stalls >= 2):
                 self.level += 1
                 self._keep(trimmed(refine(Fit(self.fit.net, self.study.sheet(self.level)), 4), self.budget))
-            if self._round() > max(4 * self.budget.price, 0.002):
-                self.stalls = 0
-            elif self.budget.price > WORTH / self.budget.adders and self.budget.load(self.fit.net) < 0.95:
-                self.budget = replace(self.budget, price=self.budget.price / 2)
-            else:
-                self.stalls += 1
+            self._adapt(self._round())
         return self
 
-    def _round(self) -> float:
-        """Returns the share of the error that was gained beyond the cost."""
+    def _adapt(self, gain: float | None) -> None:
+        budget, rows = self.budget, self.fit.residual.size
+        last_price = max(WORTH / budget.adders, 0.5 / rows if self.level == self.study.top else 0)
+        self.frights = self.frights + 1 if gain is None else 0
+        if gain is None and self.frights % FRIGHTS:
+            return
+        if gain and gain > max(4 * budget.price, LEAST_GAIN):
+            self.stalls = 0
+        elif budget.price > last_price and budget.load(self.fit.net) < 0.95:
+            self.budget = replace(budget, price=budget.price / (2 if gain != 0 else 4))
+        else:
+            self.stalls += 1
+
+    def _round(self) -> float | None:
+        """The share of the error that was gained beyond the cost, or None if the gain made the net wild."""
         fit, budget = self.fit, self.budget
         self.work += fit.residual.size * (len(fit.free) + 150) ** 2
         if not np.isfinite(fit.gram).all():
@@ -90,8 +102,10 @@ class Growth:
             return 0.0
         trial = trimmed(refine(settled(grown, fit.sheet), 6, 5e-3), budget)
         gain = (budget.score(fit) - budget.score(trial)) / fit.residual.size
-        if not gain > 0 or self.study.wildness(trial.net) > max(WILDEST, self.wildness):
+        if not gain > 0:
             return 0.0
+        if self.study.wildness(trial.net) > max(WILDEST, self.wildness):
+            return None
         self._keep(trial)
         return gain
 

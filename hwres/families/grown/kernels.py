@@ -181,7 +181,14 @@ def step(code: Code, values: Signals, echo: int, hub: int) -> None:
 
 @njit(cache=True, fastmath=True)
 def push_loop(
-    code: Code, values: Signals, probes: Probes, echo: int, hub: int, output: int, rows: Indices, into: Signals
+    code: Code,
+    values: Signals,
+    probes: Probes,
+    echo: int,
+    hub: int,
+    output: int,
+    rows: Indices,
+    into: Signals,
 ) -> None:
     """`push` for a net with an echo and one output. All columns move together; `into` is rows by columns."""
     terms, starts, columns = code.terms, code.starts, into.shape[1]
@@ -199,7 +206,9 @@ def push_loop(
             for p in range(probes.starts[column], probes.starts[column + 1]):
                 then = t - probes.rows[p, 2]
                 if 0 <= then < values.shape[1]:
-                    change[now, probes.rows[p, 0], column] += probes.rows[p, 3] * values[probes.rows[p, 1], then]
+                    change[now, probes.rows[p, 0], column] += (
+                        probes.rows[p, 3] * values[probes.rows[p, 1], then]
+                    )
         if abs(values[echo, t]) < 1:
             _carry(change, now, echo, 1.0, (t - 1) & mask, hub)
         for wire in range(code.given, output + 1):
@@ -207,7 +216,13 @@ def push_loop(
                 change[now, wire] = 0
                 continue
             for k in range(starts[wire], starts[wire + 1]):
-                left, lag, right, other, scale = terms[k, 0], terms[k, 1], terms[k, 2], terms[k, 3], code.coefficients[k]
+                left, lag, right, other, scale = (
+                    terms[k, 0],
+                    terms[k, 1],
+                    terms[k, 2],
+                    terms[k, 3],
+                    code.coefficients[k],
+                )
                 if right < 0 and left >= echo:
                     _carry(change, now, wire, scale, (t - lag) & mask, left)
                 elif right >= 0 and t >= lag and t >= other:

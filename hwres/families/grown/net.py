@@ -77,7 +77,8 @@ class Net:
         net.inputs = tuple(net.add(Cell(Kind.GIVEN, phasor=phasors[0])) for _ in range(inputs))
         turns = range(1 + phasors[1])
         net.outputs = tuple(
-            net.mix([net.term(ONE, 0, 0.0, turn) for turn in turns], phasor=phasors[1]) for _ in range(outputs)
+            net.mix([net.term(ONE, 0, 0.0, turn) for turn in turns], phasor=phasors[1])
+            for _ in range(outputs)
         )
         return net
 
@@ -229,7 +230,9 @@ def _retimed(net: Net, order: list[int]) -> dict[int, Cell]:
             raise _Acausal
         shift = earlier[name] = 0 if name in pinned else least
         terms = tuple(
-            t if t.source == ONE or earlier[t.source] == shift else t._replace(lag=earlier[t.source] + t.lag - shift)
+            t
+            if t.source == ONE or earlier[t.source] == shift
+            else t._replace(lag=earlier[t.source] + t.lag - shift)
             for t in cell.terms
         )
         cells[name] = cell._replace(terms=terms)

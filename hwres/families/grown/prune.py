@@ -7,10 +7,11 @@ import numpy as np
 
 from hwres.families.grown.budget import EVIDENCE, Budget, Cost, total
 from hwres.families.grown.kernels import Reals
-from hwres.families.grown.net import ONE, Kind, Net, tidy
+from hwres.families.grown.net import ONE, Kind, Net, Term, tidy
 from hwres.families.grown.refine import Fit
 
 BLOCKS = 64
+CORRECTIONS = 2
 DAMPING = 1e-7  # keeps the compensation within the reach of the linearisation
 
 
@@ -21,44 +22,101 @@ class Cut(NamedTuple):
     held: list[int]
     saved: Cost
 
+    @property
+    def weights(self) -> list[int]:
+        return self.zeroed + self.held
+
 
 def prune(fit: Fit, budget: Budget) -> Fit:
     """Cut until the net fits the budget and every part pays its toll. Returns `fit` itself if it does."""
     if not fit.free or not np.isfinite(fit.gram).all():
         return fit
-    net, rate = fit.net.copy(), budget.rate(fit.net)
-    place = {name: k for k, name in enumerate(fit.free)}
-    scale = np.sqrt(fit.energy)
-    spread = np.linalg.inv(fit.curvature(DAMPING) / np.outer(scale, scale))
-    theta = fit.theta[fit.slots] * scale
-    evidence = EVIDENCE * _inflation(fit, spread / np.outer(scale, scale))
-    changed = False
-    while cuts := _cuts(net, budget, place):
-        cost = budget.cost(net)
-        losses = np.array([_loss(cut, theta, spread) for cut in cuts]) / fit.noise
-        tolls = np.array([budget.toll(cut.saved, fit.residual.size) + _proof(cut, evidence) for cut in cuts])
-        if (losses < tolls).any():
-            merit = losses / tolls
-        elif budget.load(net, cost) > 1:
-            per_adder = 1.0 if cost.adders > budget.adders else 1e-9
-            merit = losses / np.array([per_adder * cut.saved.adders + rate * cut.saved.products for cut in cuts])
-        else:
-            break
-        cut = cuts[int(np.argmin(merit))]
-        _apply(cut, theta, spread)
-        gone = {fit.free[k] for k in cut.zeroed}
-        for name, cell in net.cells.items():
-            if any(term.weight in gone for term in cell.terms):
-                net.rewire(name, [term for term in cell.terms if term.weight not in gone])
-        if cut.saved.products or cut.held:
-            alive = net.ancestors(net.pinned)
-            net.cells = {name: cell for name, cell in net.cells.items() if name in alive or not cell.terms}
-        changed = True
-    if not changed:
+    surgery = _Surgery(fit)
+    while surgery.weed(budget):
+        pass
+    while budget.load(surgery.net) > 1 and surgery.shrink(budget):
+        pass
+    if surgery.now is fit:
         return fit
-    plain = Fit(tidy(net), fit.sheet)
-    net.weights.update(zip(fit.free, (theta / scale).tolist(), strict=True))
-    return min(plain, Fit(tidy(net), fit.sheet), key=lambda trial: trial.error)
+    surgery.net.weights = surgery.now.net.weights
+    return Fit(tidy(surgery.net), fit.sheet)
+
+
+class _Surgery:
+    """Optimal brain surgery, in which each cut is tried before it is kept.
+
+    The predicted loss rests on a linearisation, and is far too low where other weights must move a long way.
+    """
+
+    def __init__(self, fit: Fit) -> None:
+        self.start = self.now = fit
+        self.net = fit.net.copy()
+        self.place = {name: k for k, name in enumerate(fit.free)}
+        self.spread = fit.covariance(DAMPING)
+        self.evidence = EVIDENCE * _inflation(fit, self.spread)
+        self.surprise: dict[int, float] = {}  # what cuts that were tried really lost
+        self.gone: set[int] = set()
+
+    def weed(self, budget: Budget) -> bool:
+        """Make the cuts that lose less than their toll, and say whether there were any."""
+        samples, before = self.now.residual.size, self.now
+        cuts = _cuts(self.net, budget, self.place)
+        tolls = [budget.toll(cut.saved, samples) + self._proof(cut) for cut in cuts]
+        merits = [self._expected(cut) / toll for cut, toll in zip(cuts, tolls, strict=True)]
+        for k in np.argsort(merits)[: np.sum(np.less(merits, 1))]:
+            if self.gone.isdisjoint(cuts[k].weights) and self._expected(cuts[k]) < tolls[k]:
+                self._attempt(cuts[k], 1.5 * tolls[k])
+        return self.now is not before
+
+    def shrink(self, budget: Budget) -> bool:
+        """Make the cut that loses least for what it saves of the scarce resource, if there is one."""
+        cuts, rate = _cuts(self.net, budget, self.place), budget.rate(self.net)
+        per_adder = 1.0 if budget.cost(self.net).adders > budget.adders else 1e-9
+        savings = [per_adder * cut.saved.adders + rate * cut.saved.products for cut in cuts]
+        losses = np.array([self._expected(cut) for cut in cuts])
+        for _ in range(2 * len(cuts)):
+            k = int(np.argmin(losses / savings))
+            if self._attempt(cuts[k], 2 * losses[k] + EVIDENCE):
+                return True
+            losses[k] = self._expected(cuts[k])
+        return False
+
+    def _proof(self, cut: Cut) -> float:
+        return float(self.evidence[cut.zeroed[0]]) * len(cut.weights)
+
+    def _expected(self, cut: Cut) -> float:
+        """The loss, in samples' worth of noise."""
+        first, theta = cut.zeroed[0], self.now.free_values
+        if len(cut.weights) == 1:
+            loss = theta[first] ** 2 / self.spread[first, first]
+        else:
+            change = np.append(theta[cut.zeroed], np.zeros(len(cut.held)))
+            loss = change @ np.linalg.solve(self.spread[cut.weights][:, cut.weights], change)
+        return max(float(loss) / self.start.noise, self.surprise.get(first, 0.0))
+
+    def _attempt(self, cut: Cut, allowed: float) -> bool:
+        rows = self.spread[cut.weights]
+        pull = np.linalg.solve(rows[:, cut.weights], rows).T
+        spread = self.spread - pull @ rows
+        trial = self.now.moved(-pull[:, : len(cut.zeroed)] @ self.now.free_values[cut.zeroed])
+        for _ in range(CORRECTIONS):
+            if self._lost(trial) > allowed and trial.error < 1e3:
+                trial = min(trial, trial.moved(spread @ self.start.slope(trial)), key=lambda fit: fit.error)
+        if self._lost(trial) > allowed:
+            self.surprise[cut.zeroed[0]] = min(self._lost(trial), 1e30)
+            return False
+        self.now, self.spread = trial, spread
+        self.gone.update(cut.weights)
+        net, zeroed = self.net, {self.start.free[k] for k in cut.zeroed}
+        for name, cell in net.cells.items():
+            if any(term.weight in zeroed for term in cell.terms):
+                net.rewire(name, [term for term in cell.terms if term.weight not in zeroed])
+        alive = net.ancestors(net.pinned)
+        net.cells = {name: cell for name, cell in net.cells.items() if name in alive or not cell.terms}
+        return True
+
+    def _lost(self, trial: Fit) -> float:
+        return (trial.error - self.now.error) * trial.residual.size / self.start.noise
 
 
 def _inflation(fit: Fit, spread: Reals) -> Reals:
@@ -69,10 +127,6 @@ def _inflation(fit: Fit, spread: Reals) -> Reals:
     variance = (((pulls - pulls.mean(axis=0)) @ spread) ** 2).sum(axis=0)
     inflation: Reals = np.maximum(variance / (fit.noise * spread.diagonal()), 1)
     return inflation
-
-
-def _proof(cut: Cut, evidence: Reals) -> float:
-    return float(evidence[cut.zeroed[0]]) * (len(cut.zeroed) + len(cut.held))
 
 
 def _cuts(net: Net, budget: Budget, place: dict[int, int]) -> list[Cut]:
@@ -89,13 +143,17 @@ def _cuts(net: Net, budget: Budget, place: dict[int, int]) -> list[Cut]:
             cuts += [Cut([place[term.weight]], [], cost) for (_, term), cost in zip(free, costs, strict=True)]
         if mortal and len(free) == len(reads):
             dying = [net.cells[name] for name in _dying(net, source, readers)]
-            weights = [w for c in dying if c.kind is Kind.MIX for w in (*(t.weight for t in c.terms), *c.poles)]
+            weights = [
+                w for c in dying if c.kind is Kind.MIX for w in (*(t.weight for t in c.terms), *c.poles)
+            ]
             saved = total(costs + [budget.cell(net, cell) for cell in dying])
-            cuts.append(Cut([place[t.weight] for _, t in free], [place[w] for w in weights if w in place], saved))
+            cuts.append(
+                Cut([place[t.weight] for _, t in free], [place[w] for w in weights if w in place], saved)
+            )
     return cuts
 
 
-def _dying(net: Net, first: int, readers: dict[int, list]) -> list[int]:  # type: ignore[type-arg]
+def _dying(net: Net, first: int, readers: dict[int, list[tuple[int, Term]]]) -> list[int]:
     dying, lost = [first], Counter[int]()
     for name in dying:
         for term in net.cells[name].terms:
@@ -104,19 +162,3 @@ def _dying(net: Net, first: int, readers: dict[int, list]) -> list[int]:  # type
             if lost[source] == len(readers[source]) and net.cells[source].terms and source != net.hub:
                 dying.append(source)
     return dying
-
-
-def _loss(cut: Cut, theta: Reals, spread: Reals) -> float:
-    both = cut.zeroed + cut.held
-    if len(both) == 1:
-        return float(theta[both[0]] ** 2 / spread[both[0], both[0]])
-    change = np.concatenate([theta[cut.zeroed], np.zeros(len(cut.held))])
-    return float(change @ np.linalg.solve(spread[both][:, both], change))
-
-
-def _apply(cut: Cut, theta: Reals, spread: Reals) -> None:
-    """The update of optimal brain surgery: condition the weights, and their covariance, on the cut."""
-    both = cut.zeroed + cut.held
-    pull = np.linalg.solve(spread[both][:, both], spread[both]).T
-    theta -= pull[:, : len(cut.zeroed)] @ theta[cut.zeroed]
-    spread -= pull @ spread[both]

@@ -21,11 +21,11 @@ class Fit:
     def __init__(self, net: Net, sheet: Sheet, tape: Tape | None = None, theta: Reals | None = None) -> None:
         self.sheet, self.tape = sheet, tape or Tape(net)
         self.theta = self.tape.theta if theta is None else theta
-        self.free = [name for name in self.tape.names if name not in net.fixed]
+        self.free, self.slots = self.tape.free, self.tape.slots
         self.values = self.tape.run(sheet, self.theta)
         self.residual = self.tape.residual(sheet, self.values)
         error = float(np.mean(np.square(self.residual, dtype=np.float64)))
-        self.error = error if math.isfinite(error) and self.tape.stable(self.theta) else math.inf
+        self.error = error if math.isfinite(error) else math.inf
 
     @cached_property
     def net(self) -> Net:
@@ -33,9 +33,9 @@ class Fit:
         net.weights = dict(zip(self.tape.names, self.theta.tolist(), strict=True))
         return net
 
-    @cached_property
-    def slots(self) -> list[int]:
-        return [self.tape.index[name] for name in self.free]
+    @property
+    def free_values(self) -> Reals:
+        return self.theta[self.slots]
 
     @property
     def noise(self) -> float:
@@ -61,23 +61,35 @@ class Fit:
 
     @property
     def shrinkage(self) -> float:
-        """The penalty on a term's own energy. Large terms that cancel magnify rounding and go wild on new data."""
+        """The penalty on a term's own energy. Large terms that cancel magnify rounding, and go wild."""
         return self.error / (self.residual.size * PRIOR**2) + 4.0 ** (2 - self.sheet.bits)
 
     @cached_property
     def ridge(self) -> Reals:
         cells = self.tape.net.cells.values()
-        exempt = {p for c in cells for p in c.poles} | {t.weight for c in cells for t in c.terms if t.source == ONE}
+        exempt = {p for c in cells for p in c.poles} | {
+            t.weight for c in cells for t in c.terms if t.source == ONE
+        }
         return self.shrinkage * self.energy * np.array([name not in exempt for name in self.free])
 
     def curvature(self, damping: float | Reals = LEAST_DAMPING) -> Reals:
         curvature: Reals = self.gram + np.diag(self.ridge + damping * self.energy)
         return curvature
 
+    def covariance(self, damping: float) -> Reals:
+        """The inverse of the curvature: how the weights can make up for each other."""
+        scale = np.sqrt(np.outer(self.energy, self.energy))
+        inverse = np.linalg.inv(self.curvature(damping) / scale) / scale
+        return np.asarray(inverse + inverse.T) / 2
+
+    def slope(self, near: "Fit") -> Reals:
+        """The way downhill from a fit near this one, by this one's derivatives."""
+        return np.asarray(self.jacobian @ near.residual - self.ridge * near.free_values)
+
     def moved(self, change: Reals) -> "Fit":
         theta = self.theta.copy()
         theta[self.slots] += change
-        return Fit(self.tape.net, self.sheet, self.tape, theta)
+        return Fit(self.tape.net, self.sheet, self.tape, self.tape.stabilised(theta))
 
 
 def refine(fit: Fit, steps: int, tolerance: float = 1e-3) -> Fit:
@@ -105,7 +117,7 @@ def refine(fit: Fit, steps: int, tolerance: float = 1e-3) -> Fit:
 
 
 def _loss(around: Fit, fit: Fit) -> float:
-    return float(fit.error * fit.residual.size + around.ridge @ fit.theta[around.slots] ** 2)
+    return float(fit.error * fit.residual.size + around.ridge @ fit.free_values**2)
 
 
 def _step(fit: Fit, damping: Reals) -> Fit:
@@ -113,8 +125,7 @@ def _step(fit: Fit, damping: Reals) -> Fit:
     factor = cho_factor(fit.curvature(damping), check_finite=False)
 
     def onward(start: Fit) -> Fit:
-        slope = fit.jacobian @ start.residual - fit.ridge * start.theta[fit.slots]
-        return start.moved(cho_solve(factor, slope, check_finite=False))
+        return start.moved(cho_solve(factor, fit.slope(start), check_finite=False))
 
     first = onward(fit)
     if first.error > 1e3:

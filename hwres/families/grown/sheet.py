@@ -37,7 +37,10 @@ class Sheet:
 
 def lay_out(segments: Sequence[Segment], roles: Sequence[int], limit: int, bits: int) -> Sheet:
     """A sheet of about `limit` samples at most, spread over the rows that have these roles."""
-    inputs, scored = [segment.inputs for segment in segments], [np.isin(segment.roles, roles) for segment in segments]
+    inputs, scored = (
+        [segment.inputs for segment in segments],
+        [np.isin(segment.roles, roles) for segment in segments],
+    )
     longest = max(map(len, inputs))
     reach = min(LONGEST_LAG, max(longest // 16, min(longest, 32)))
     given, rows, wanted, at = [], [], [], 0
@@ -54,7 +57,9 @@ def lay_out(segments: Sequence[Segment], roles: Sequence[int], limit: int, bits:
     return Sheet(laid, np.concatenate(rows), np.ascontiguousarray(np.hstack(wanted)), reach, bits)
 
 
-def _windows(inputs: Sequence[Reals], scored: Sequence[NDArray[np.bool_]], limit: int) -> list[tuple[int, int, int]]:
+def _windows(
+    inputs: Sequence[Reals], scored: Sequence[NDArray[np.bool_]], limit: int
+) -> list[tuple[int, int, int]]:
     """(recording, first, last): everything if it fits, else windows that range from quiet to loudest."""
     size = limit // WINDOWS
     spans = [(k, np.flatnonzero(mask)) for k, mask in enumerate(scored) if mask.any()]

@@ -43,7 +43,9 @@ class Rational(NamedTuple):
 def rationals(study: Study) -> list[Rational]:
     """The best linear model of each order, fitted to the longest run of training rows."""
     segment = max(study.problem.segments, key=lambda segment: np.sum(segment.roles == TRAIN))
-    segment = segment[int(np.argmax(segment.roles == TRAIN)) :][: min(np.sum(segment.roles == TRAIN), SMALLEST)]
+    segment = segment[int(np.argmax(segment.roles == TRAIN)) :][
+        : min(np.sum(segment.roles == TRAIN), SMALLEST)
+    ]
     if len(segment) < 256:
         return []
     y = (segment.targets[:, 0] - segment.targets.mean()) / study.scale[0]
@@ -134,7 +136,9 @@ def loop(study: Study, model: Rational) -> Net:
     net.add(Cell(Kind.ECHO))
     scale = 1 / (study.peak * max(study.gain, 1.25))
     source = net.inputs[model.channel]
-    drive = [net.term(source, model.delay + lag, scale * weight) for lag, weight in enumerate(model.numerator)]
+    drive = [
+        net.term(source, model.delay + lag, scale * weight) for lag, weight in enumerate(model.numerator)
+    ]
     net.hub = net.mix([*drive, net.term(ONE, 0, 0.0)], poles=-np.atleast_1d(np.poly(model.roots)).real[1:])
     net.extend(net.outputs[0], net.term(net.hub, 0, 1 / scale))
     return tidy(net)

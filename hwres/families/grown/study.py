@@ -30,7 +30,9 @@ class Study:
         loudest = max(float(np.abs(s.inputs).max()) for s in problem.segments)
         self.gain = min(1 / max(loudest, 1e-9), LOUDEST)
         self._sheets: dict[int, Sheet] = {}
-        self.rows = sum(int(np.ptp(np.flatnonzero(s.roles == TRAIN))) for s in problem.segments if TRAIN in s.roles)
+        self.rows = sum(
+            int(np.ptp(np.flatnonzero(s.roles == TRAIN))) for s in problem.segments if TRAIN in s.roles
+        )
 
     def blank(self) -> Net:
         inputs, outputs = self.problem.input_count, self.problem.output_count

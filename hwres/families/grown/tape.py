@@ -39,6 +39,8 @@ class Tape:
         self.names = list(net.weights)
         self.theta = np.array(list(net.weights.values()))
         self.index = {name: k for k, name in enumerate(self.names)}
+        self.free = [name for name in self.names if name not in net.fixed]
+        self.slots = np.array([self.index[name] for name in self.free], np.int64)
         widths = [cell.width for cell in net.cells.values()]
         self.wire = dict(zip(net.cells, np.cumsum([0, *widths]).tolist(), strict=False))
         self.wires = sum(widths)
@@ -51,7 +53,10 @@ class Tape:
         self._table, self._reads = table, np.ascontiguousarray(table[:, 1:5])
         none = [len(self.names)] * 2
         cells = net.cells.values()
-        self._poles = np.repeat([([self.index[p] for p in c.poles] + none)[:2] for c in cells], widths, axis=0)
+        self._poles = np.repeat(
+            [([self.index[p] for p in c.poles] + none)[:2] for c in cells], widths, axis=0
+        )
+        self._filters = self._poles[self._poles[:, 0] < len(self.names)]
         self._spans = np.repeat([cell.span for cell in cells], widths)
         self._bounds = np.repeat([cell.bounds for cell in cells], widths, axis=0).clip(-HUGE, HUGE)
 
@@ -61,20 +66,42 @@ class Tape:
             if cell.kind is Kind.PRODUCT:
                 a, b = cell.terms
                 for own, left, right, sign in factors(net, cell):
-                    yield wire[name] + own, wire[a.source] + left, a.lag, wire[b.source] + right, b.lag, sign, index[UNIT]
+                    yield (
+                        wire[name] + own,
+                        wire[a.source] + left,
+                        a.lag,
+                        wire[b.source] + right,
+                        b.lag,
+                        sign,
+                        index[UNIT],
+                    )
             else:
                 for term in cell.terms:
                     for own, read, sign in parts(net, term):
-                        yield wire[name] + own, wire[term.source] + read, term.lag, -1, 0, sign, index[term.weight]
+                        yield (
+                            wire[name] + own,
+                            wire[term.source] + read,
+                            term.lag,
+                            -1,
+                            0,
+                            sign,
+                            index[term.weight],
+                        )
 
     def code(self, theta: Reals) -> Code:
         coefficients = self._table[:, 5] * theta[self._table[:, 6]]
         poles = np.append(theta, 0.0)[self._poles]
         return Code(self._starts, self._reads, coefficients, poles, self._spans, self._bounds, self._given)
 
-    def stable(self, theta: Reals) -> bool:
-        a1, a2 = np.append(theta, 0.0)[self._poles].T
-        return bool(np.all((np.abs(a2) <= SLOWEST**2) & (np.abs(a1) * SLOWEST + a2 <= SLOWEST**2)))
+    def stabilised(self, theta: Reals) -> Reals:
+        """The same weights, with any pole that has left the disc of radius SLOWEST put back on its edge."""
+        if not len(self._filters):
+            return theta
+        padded, (first, second) = np.append(theta, 0.0), self._filters.T
+        padded[second] = padded[second].clip(-(SLOWEST**2), SLOWEST**2)
+        limit = SLOWEST - padded[second] / SLOWEST
+        padded[first] = padded[first].clip(-limit, limit)
+        return padded[:-1]
 
     def run(self, sheet: Sheet, theta: Reals | None = None, known: Signals | None = None) -> Signals:
         """Every wire at every sample. `known` holds the first wires, from a net that this one extends."""

@@ -84,7 +84,9 @@ def chain(loop: Net, damped: tuple[float, ...], stages: int) -> Net:
     copies, last = {echo: net.mix([])}, loop.hub
     for _ in range(stages):
         for name in looped[1:]:
-            copies[name] = net.add(loop.cells[name]._replace(terms=_redirected(loop.cells[name].terms, copies)))
+            copies[name] = net.add(
+                loop.cells[name]._replace(terms=_redirected(loop.cells[name].terms, copies))
+            )
         last = net.add(hub._replace(terms=_redirected(tuple(terms), copies), poles=poles))
         copies[echo] = net.mix([Term(last, 1, UNIT)], bounds=LIMITER)
     copies[loop.hub] = last
