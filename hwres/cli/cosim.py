@@ -12,7 +12,9 @@ def arguments(parser: ArgumentParser) -> None:
     option("data", metavar="DATA", nargs="?", help="a recording to feed (default: random samples)")
     option("--rtl", metavar="DIR", help="check the Verilog that lies in DIR, as it is")
     option("--name", help="which core, if DIR holds several")
-    option("--simulator", choices=("icarus", "verilator"), help="default: one on PATH, or else Icarus")
+    option(
+        "--simulator", choices=("icarus", "verilator"), help="default: Icarus, or Verilator for a long run"
+    )
     option("--waveform", metavar="FILE", help="where a mismatch leaves its VCD (default: a temporary folder)")
     option(
         "--seed", metavar="N", type=data_options.whole, default=0, help="of the random trials (default: 0)"

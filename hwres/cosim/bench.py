@@ -1,4 +1,7 @@
-"""The cocotb tests that run inside the simulator. They carry out orders; the caller judges the record."""
+"""The cocotb tests that run inside the simulator. They carry out orders; the caller judges the record.
+
+They know no model and no register map, which would cost every simulation the import of NumPy and SciPy.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +11,6 @@ from cocotb.triggers import ClockCycles, First, RisingEdge, SimTimeoutError, Val
 
 from hwres.cosim import script
 from hwres.cosim.script import Account, Order
-from hwres.schedule import registers
 
 FAULTS = {
     "unknown": "a handshake or a valid beat had an unknown value",
@@ -76,7 +78,7 @@ async def _play(bus: Any, order: Order, account: Account) -> None:
         bus.send(order.sent[middle:beat])
         await ClockCycles(bus.dut.aclk, (beat - middle) // 4)
         await bus.write(*command)
-        account.switched_at.append(await bus.read(registers.SWITCHED_AT.address))
+        account.switched_at.append(await bus.read(order.switched_at))
         start = beat
     bus.send(order.sent[start:])
     if order.abandon:
@@ -84,7 +86,7 @@ async def _play(bus: Any, order: Order, account: Account) -> None:
     else:
         account.received = await bus.receive(order.beats)
         await ClockCycles(bus.dut.aclk, 2)
-        account.counters = [await bus.read(r.address) for r in (registers.SAMPLES, registers.SATURATIONS)]
+        account.counters = [await bus.read(address) for address in order.counters]
 
 
 def _open(dut: Any, order: Order) -> Account:

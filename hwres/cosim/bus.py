@@ -9,8 +9,6 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
-from hwres.schedule.registers import WORD_BYTES
-
 CLOCK_NS = 10
 
 
@@ -38,6 +36,7 @@ class Bus:
         self.registers = AxiLiteMaster(
             AxiLiteBus.from_prefix(dut, "s_axil", case_insensitive=False), **clocking
         )
+        self._word_bytes = self.registers.write_if.byte_lanes
         Clock(dut.aclk, CLOCK_NS, "ns", impl="gpi").start(start_high=False)
 
     async def reset(self) -> None:
@@ -58,12 +57,12 @@ class Bus:
         self.sinks[0].set_pause_generator(pause or self.dut.m_axis_tvalid.value != 1 for pause in pauses)
 
     async def read(self, address: int) -> int:
-        answer = await self.registers.read(address, WORD_BYTES)
+        answer = await self.registers.read(address, self._word_bytes)
         _check(answer.resp, "read", address)
         return int.from_bytes(answer.data, "little")
 
     async def write(self, address: int, word: int) -> None:
-        answer = await self.registers.write(address, word.to_bytes(WORD_BYTES, "little"))
+        answer = await self.registers.write(address, word.to_bytes(self._word_bytes, "little"))
         _check(answer.resp, "write", address)
 
     def send(self, beats: Iterable[tuple[int, bool]]) -> None:

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from hwres.cosim.harness import TOP, Harness
 from hwres.cosim.judge import Finding, Judge
 from hwres.cosim.script import Account
 from hwres.cosim.simulator import simulate
-from hwres.cosim.tools import default_simulator, locate
+from hwres.cosim.tools import default_simulator, is_at_hand, locate
 from hwres.errors import CheckError, InputError
 from hwres.export import export
 from hwres.export.core import DEFAULT_NAME
@@ -25,7 +25,7 @@ from hwres.files import PathName, replacing
 from hwres.graph.netlist import Integers
 from hwres.model import Model
 from hwres.model.arrays import is_batch
-from hwres.progress import log
+from hwres.progress import log, progress
 from hwres.schedule import CoreOptions
 from hwres.schedule.layout import Layouts
 from hwres.schedule.registers import parameter_codes
@@ -33,6 +33,7 @@ from hwres.schedule.registers import parameter_codes
 BENCH_TESTS = 2
 RANDOM_SAMPLES = 1000
 RANDOM_CLOCKS = 50_000  # a folded core gets fewer samples
+LONG_RUN = 2 * 10**9  # clocks times bytes of Verilog, past which Verilator repays its build
 WAVEFORM_CLOCKS = 100  # shown before a fault, beyond the latency
 
 
@@ -79,17 +80,15 @@ def cosim(
     rtl: PathName | None = None,
     name: str | None = None,
     simulator: str | None = None,
-    sources: Sequence[PathName] | None = None,
     waveform: PathName | None = None,
     seed: int = 0,
 ) -> Verdict:
     """Simulate a core, and compare every bit of every output and state with the model's.
 
     `inputs` is a recording, or several, in its own units; by default it is random. Trials of the protocol
-    follow it. The core is exported with `options`, or is the one that lies in `rtl`. `sources` take the place
-    of its Verilog, and are checked at the ports only. A failure leaves a VCD file, at `waveform` if given.
+    follow it. The core is exported with `options`, or is the one that lies in `rtl`. A failure leaves a VCD
+    file, at `waveform` if given.
     """
-    simulator = simulator or default_simulator()
     recordings = None if inputs is None else _encoded(model, inputs)
     with tempfile.TemporaryDirectory(prefix="hwres-") as scratch:
         folder = Path(scratch)
@@ -98,17 +97,16 @@ def cosim(
         else:
             manifest = read_manifest(rtl, name)
             _check_belongs(manifest, model, options, rtl)
-        locate(simulator)
         if recordings is None:
-            samples = min(max(int(RANDOM_CLOCKS // manifest["cycles_per_sample"]), 8), RANDOM_SAMPLES)
+            pace = manifest["cycles_per_beat"] / manifest["samples_per_beat"]
+            samples = min(max(int(RANDOM_CLOCKS // pace), 8), RANDOM_SAMPLES)
             recordings = [random_codes(model.program, samples, np.random.default_rng([seed, 1]))]
-        harness = Harness(
-            manifest, *Layouts.of(model, manifest["samples_per_beat"])[:2], probes=sources is None
-        )
-        run = _Run(
-            harness, list(sources or [Path(rtl, file) for file in manifest["files"]]), simulator, folder
-        )
+        harness = Harness(manifest, *Layouts.of(model, manifest["samples_per_beat"])[:2])
         plan = episodes(model, manifest, recordings, seed)
+        sources = [Path(rtl, file) for file in manifest["files"]]
+        simulator = simulator or _simulator_for(sources, plan[0].order.beats * manifest["cycles_per_beat"])
+        locate(simulator)
+        run = _Run(harness, sources, simulator, folder)
         log.info("simulating %s samples with %s", f"{len(plan[0].codes):,}", simulator)
         accounts, judge = run.play(plan), Judge(model, manifest, harness, folder)
         for number, (episode, account) in enumerate(zip(plan, accounts, strict=True)):
@@ -119,6 +117,15 @@ def cosim(
                 verdict, waveform=str(run.waveform(plan, judge.findings[0], manifest, waveform))
             )
         return replace(verdict, samples=sum(map(len, recordings)))
+
+
+def _simulator_for(sources: list[Path], clocks: int) -> str:
+    if clocks * sum(path.stat().st_size for path in sources) < LONG_RUN:
+        return default_simulator()
+    if is_at_hand("verilator"):
+        return "verilator"
+    log.info("this is a long run for Icarus: --simulator verilator is many times faster")
+    return default_simulator()
 
 
 def _encoded(model: Model, inputs: Any) -> list[Integers]:
@@ -182,7 +189,7 @@ def _verdict(
 @dataclass(frozen=True)
 class _Run:
     harness: Harness
-    sources: list[PathName]
+    sources: list[Path]
     simulator: str
     folder: Path
 
@@ -194,10 +201,16 @@ class _Run:
                 if not episode.order.sent:
                     stimulus.write(self.harness.stimulus(episode.codes, episode.lasts, episode.gaps))
         script.save(self.folder / "orders.pickle", [episode.order for episode in plan])
-        sources = [*self.sources, bench]
-        simulate(
-            sources, TOP, "hwres.cosim.bench", self.folder, self.simulator, tests=BENCH_TESTS, waves=waves
-        )
+        record = self.folder / "record.bin"
+        record.write_bytes(b"")
+        size = sum(episode.order.beats for episode in plan) * self.harness.row.itemsize
+        arguments = [*self.sources, bench], TOP, "hwres.cosim.bench", self.folder, self.simulator
+        with ThreadPoolExecutor(1) as pool:
+            job = pool.submit(simulate, *arguments, tests=BENCH_TESTS, waves=waves)
+            for percent in progress(range(1, 101), "simulating"):
+                while not job.done() and 100 * record.stat().st_size < percent * size:
+                    wait([job], 0.2)
+            job.result()
         return script.load(self.folder / "accounts.pickle")
 
     def waveform(

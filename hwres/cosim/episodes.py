@@ -10,6 +10,7 @@ from hwres.fixed import Program
 from hwres.fixed.rounding import limits
 from hwres.graph.netlist import Flags, Integers
 from hwres.model import Model
+from hwres.model.feedback import SWITCH
 from hwres.schedule import registers
 from hwres.schedule.layout import Layout
 from hwres.schedule.registers import Command, Control
@@ -85,6 +86,7 @@ class _Planner:
             (2 * third, registers.parameter_writes(loaded)),
             (3 * third, [(registers.COMMAND.address, int(Command.CLEAR))]),
         ]
+        reload.order.switched_at = registers.SWITCHED_AT.address
         reload.switches = [loaded, None]
         self.program = loaded  # a reset keeps them
         trials = [
@@ -97,6 +99,7 @@ class _Planner:
             order, pace = trial.order, self.manifest["cycles_per_beat"] + 20
             beats = (int.from_bytes(beat.tobytes(), "little") for beat in self.layout.pack(trial.codes))
             order.sent = list(zip(beats, trial.lasts.tolist(), strict=True))
+            order.counters = [registers.SAMPLES.address, registers.SATURATIONS.address]
             accesses = 2 * len(self.manifest["parameters"]) + 20
             order.clocks = 4 * (order.beats + 20) * pace + 20 * self.manifest["latency"] + 100 * accesses
         return trials
@@ -121,10 +124,15 @@ class _Planner:
         episode.order.reads, episode.reads = list(expected), list(expected.values())
 
     def _other_parameters(self) -> Program:
-        """Half stay, which keeps the outputs off their limits; the rest are random or extreme."""
+        """Half stay, which keeps the outputs off their limits; the rest are random or extreme.
+
+        A forecaster's loop is closed.
+        """
         codes = {}
         for name, trained in self.program.parameters.items():
             low, high = limits(self.program.width[self.program.node(name).span])
             drawn = np.where(self.rng.random(len(low)) < 0.2, low, self.rng.integers(low, high + 1))
             codes[name] = np.where(self.rng.random(len(low)) < 0.5, trained, drawn)
+        if SWITCH in codes:
+            codes[SWITCH] = np.array([-1])
         return self.program.with_parameters(codes)

@@ -22,6 +22,7 @@ _BARE_PORTS = {
     "enable": "s_axis_tvalid",
     "ready": "s_axis_tready",
     "data_in": "s_axis_tdata",
+    "last": "s_axis_tlast",
     "valid": "m_axis_tvalid",
     "data_out": "m_axis_tdata",
 }
@@ -41,12 +42,12 @@ class Rows:
 
 
 class Harness:
-    """With `probes` it watches the states inside the core, which a netlist does not allow."""
+    """It feeds the core, and records each beat that comes out with the states that the core's probes showed."""
 
-    def __init__(self, manifest: Manifest, inputs: Layout, outputs: Layout, probes: bool) -> None:
+    def __init__(self, manifest: Manifest, inputs: Layout, outputs: Layout) -> None:
         self._manifest, self._inputs, self._outputs = manifest, inputs, outputs
         by_strobe: dict[str, list[int]] = defaultdict(list)
-        for k, probe in enumerate(manifest["probes"] if probes else []):
+        for k, probe in enumerate(manifest["probes"]):
             if probe:
                 by_strobe[probe["strobe"]].append(k)
         size = _GROUP_WORDS // 2
@@ -57,6 +58,8 @@ class Harness:
         """The positions among a beat's states of those that are recorded."""
         widest = max((manifest["probes"][k]["width"] for k in self.probed), default=0)
         self._lane = _WORD if widest <= _WORD else 2 * _WORD
+        beat = ("beat", "u1", (-(-outputs.width // _WORD) * _WORD // 8,))
+        self.row = np.dtype([("last", "<u4"), beat, ("states", f"<u{self._lane // 8}", (len(self.probed),))])
 
     def verilog(self) -> str:
         manifest = self._manifest
@@ -109,14 +112,7 @@ class Harness:
 
     def rows(self, folder: Path, first: int, count: int) -> Rows:
         beat_bytes = self._outputs.width // 8
-        row = np.dtype(
-            [
-                ("last", "<u4"),
-                ("beat", "u1", (-(-beat_bytes // 4) * 4,)),
-                ("states", f"<u{self._lane // 8}", (len(self.probed),)),
-            ]
-        )
-        rows = np.fromfile(folder / "record.bin", row, count, offset=first * row.itemsize)
+        rows = np.fromfile(folder / "record.bin", self.row, count, offset=first * self.row.itemsize)
         spare = 64 - np.array([self._manifest["probes"][k]["width"] for k in self.probed], np.int64)
         states = rows["states"].astype(np.int64) << spare >> spare
         return Rows(rows["last"] > 0, np.ascontiguousarray(rows["beat"][:, :beat_bytes]), states)

@@ -24,6 +24,10 @@ class Order:
     """Addresses and words to write before the first beat."""
     switches: list[tuple[int, list[tuple[int, int]]]] = field(default_factory=list)
     """Writes that end in a command, each with the beat near which that command is to fall."""
+    switched_at: int = 0
+    """The address to read after each switch."""
+    counters: list[int] = field(default_factory=list)
+    """Addresses to read at the end."""
     dump_from: int | None = None
 
 

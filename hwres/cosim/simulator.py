@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from cocotb_tools import config
 
 from hwres.cosim.tools import cache_folder, default_simulator, locate
-from hwres.errors import CheckError, InputError
+from hwres.errors import CheckError
 from hwres.files import PathName, replacing
 
 LOG_LINES = 25
@@ -114,8 +114,7 @@ def _build_icarus(
     names: list[str], top: str, build: Path, programs: Path, environment: dict[str, str]
 ) -> Path:
     (build / "timescale.f").write_text("+timescale+1ns/1ps\n")
-    standard = environment.get("HWRES_ICARUS_STANDARD", "2005")
-    command: list[PathName] = [programs / "iverilog", f"-g{standard}", "-f", "timescale.f", "-s", top]
+    command: list[PathName] = [programs / "iverilog", "-g2005", "-f", "timescale.f", "-s", top]
     if (base := programs.parent / "lib" / "ivl").is_dir():
         command += ["-B", build / _link(build / "ivl", base)]
     _run([*command, "-o", "sim.vvp", *names], build, environment, "compiling the Verilog with Icarus")
@@ -134,9 +133,6 @@ def _verilator(build: Path, programs: Path, environment: dict[str, str]) -> list
 def _build_verilator(
     names: list[str], top: str, build: Path, programs: Path, environment: dict[str, str], waves: bool
 ) -> Path:
-    for program in ("g++", "make"):
-        if not shutil.which(program):
-            raise InputError(f"Verilator needs {program} on PATH: install it, or use --simulator icarus")
     # Signals that are public cannot be optimised away, so only those of the top module are.
     (build / "public.vlt").write_text(f'`verilator_config\npublic_flat_rw -module "{top}" -var "*"\n')
     shutil.copy(config.share_dir / "lib" / "verilator" / "verilator.cpp", build)

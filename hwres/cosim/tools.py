@@ -16,6 +16,8 @@ from platformdirs import user_cache_path
 from hwres.errors import InputError
 from hwres.progress import log
 
+_COMPLETE = ".complete"  # marks a download that was not cut short
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -25,13 +27,20 @@ class Tool:
     spec: str
     only: tuple[str, ...] = ()
     """If given, the packages to take from the solution."""
+    needs: tuple[str, ...] = ()
+    """Programs that it expects on PATH."""
 
 
 TOOLS = {
     "icarus": Tool("iverilog", "-V", (11, 0), "iverilog >=12"),
     # The full solution brings a 1.3 GB compiler; the system's g++, make and perl serve as well.
     "verilator": Tool(
-        "verilator", "--version", (5, 36), "verilator >=5.36", ("verilator", "libstdcxx", "libgcc", "libgomp")
+        "verilator",
+        "--version",
+        (5, 36),
+        "verilator >=5.36",
+        ("verilator", "libstdcxx", "libgcc", "libgomp"),
+        ("g++", "make"),
     ),
 }
 
@@ -46,15 +55,24 @@ def default_simulator() -> str:
     return next((name for name, tool in TOOLS.items() if _on_path(tool)), "icarus")
 
 
+def is_at_hand(simulator: str) -> bool:
+    """Whether it can run with nothing fetched or installed."""
+    tool = TOOLS[simulator]
+    present = _on_path(tool) or (cache_folder() / simulator / _COMPLETE).exists()
+    return bool(present) and all(map(shutil.which, tool.needs))
+
+
 def locate(simulator: str) -> Path:
     """The folder of a simulator's programs. A missing one is fetched, unless HWRES_NO_DOWNLOAD is set."""
     if simulator not in TOOLS:
         raise InputError(f"unknown simulator {simulator!r}: choose from {', '.join(TOOLS)}")
     tool = TOOLS[simulator]
+    if missing := [program for program in tool.needs if not shutil.which(program)]:
+        raise InputError(f"{tool.program} needs {missing[0]} on PATH: install it, or use --simulator icarus")
     if folder := _on_path(tool):
         return folder
     prefix = cache_folder() / simulator
-    complete = prefix / ".complete"
+    complete = prefix / _COMPLETE
     if not complete.exists():
         if os.environ.get("HWRES_NO_DOWNLOAD"):
             raise InputError(f"{_wanted(tool)} is not on PATH, and HWRES_NO_DOWNLOAD forbids fetching it")

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 Manifest = dict[str, Any]
 
 MANIFEST_VERSION = 1
+_NEEDED = {
+    **dict.fromkeys(["top", "hash"], str),
+    **dict.fromkeys(["latency", "cycles_per_beat", "samples_per_beat", "queue_depth", "clear_on_last"], int),
+    **dict.fromkeys(["files", "inputs", "outputs", "states", "parameters", "ports", "probes"], list),
+    "options": dict,
+}
 
 
 def manifest_of(core: "Core", name: str) -> Manifest:
@@ -40,7 +46,7 @@ def manifest_of(core: "Core", name: str) -> Manifest:
         "queue_depth": plan.queue_depth,
         "multipliers": plan.multipliers,
         "delay": model.settings.delay,
-        "clear_on_last": model.frames and not core.options.bare,
+        "clear_on_last": model.frames,
         "classes": list(model.classes),
         "inputs": fields_of(inputs),
         "outputs": fields_of(outputs),
@@ -76,4 +82,10 @@ def read_manifest(folder: PathName, name: str | None = None) -> Manifest:
         raise InputError(f"{path} is damaged: {error}") from None
     if not isinstance(manifest, dict) or manifest.get("manifest_version") != MANIFEST_VERSION:
         raise InputError(f"{path} is not a manifest of version {MANIFEST_VERSION}: export the core again")
+    for key, kind in _NEEDED.items():
+        if not isinstance(manifest.get(key), kind):
+            raise InputError(f"{path} is damaged: it has no proper {key!r}")
+    for file in manifest["files"]:
+        if not Path(folder, str(file)).is_file():
+            raise InputError(f"{path} lists the file {file!r}, which is missing")
     return manifest

@@ -26,6 +26,8 @@ def summary(manifest: Manifest) -> list[str]:
         lines.append(
             "The output numbers these classes, from 0: " + ", ".join(map(inert, manifest["classes"])) + "."
         )
+    if manifest["clear_on_last"]:
+        lines.append("The output of a frame's last beat is its class, and the state is then cleared.")
     buses = ("data_in", "data_out") if options["bare"] else ("s_axis_tdata", "m_axis_tdata")
     for side, bus in zip(("inputs", "outputs"), buses, strict=True):
         lines += [_field(bus, field) for field in manifest[side]]

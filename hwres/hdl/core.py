@@ -53,6 +53,8 @@ class Core(wiring.Component):  # type: ignore[misc]
     enable, data_in, valid, data_out, ready
         With `options.bare`, in place of all those. A beat is taken in each clock with `enable`, and
         `valid` marks its output. Only a folded core has `ready`, and ignores `enable` while that is low.
+    last
+        Of a bare classifier of frames: the state is cleared after this beat.
     """
 
     def __init__(self, model: Model, options: CoreOptions | None = None) -> None:
@@ -79,6 +81,7 @@ class Core(wiring.Component):  # type: ignore[misc]
                 "valid": Out(1),
                 "data_out": Out(outputs.width),
             }
+            members |= {"last": In(1)} if self.model.frames else {}
             return members | ({"ready": Out(1)} if options.multipliers else {})
         members = {"s_axis": In(axi.stream(inputs.width)), "m_axis": Out(axi.stream(outputs.width))}
         members |= {"m_axis_state": Out(axi.stream(states.width))} if options.tap else {}
@@ -111,6 +114,15 @@ class Core(wiring.Component):  # type: ignore[misc]
         ]
         if self.options.multipliers:
             m.d.comb += self.ready.eq(datapath.ready)
+        if self.model.frames:
+            self._clear(m, datapath.valid & self.last, Const(0))
+
+    def _clear(self, m: Module, own: Value, every: Value) -> None:
+        """Clear the state of this beat's stream, or of all."""
+        if self.options.streams > 1:
+            m.d.comb += [self.datapath.last.eq(own), self.datapath.clear.eq(every)]
+        else:
+            m.d.comb += self.datapath.clear.eq(own | every)
 
     def _add_registers(self, m: Module) -> Signal:
         """Returns the CONTROL register."""
@@ -147,11 +159,7 @@ class Core(wiring.Component):  # type: ignore[misc]
             datapath.commit.eq(flag(command, Command.COMMIT) & datapath.ready),
         ]
         ended = datapath.valid & self.s_axis.tlast & flag(control, Control.CLEAR_ON_LAST)
-        cleared = flag(command, Command.CLEAR) & datapath.ready
-        if options.streams > 1:
-            m.d.comb += [datapath.last.eq(ended), datapath.clear.eq(cleared)]
-        else:
-            m.d.comb += datapath.clear.eq(cleared | ended)
+        self._clear(m, ended, flag(command, Command.CLEAR) & datapath.ready)
         return control
 
     def _add_counters(self, m: Module, obeyed: Value) -> dict[registers.Register, Value]:

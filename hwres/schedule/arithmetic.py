@@ -8,8 +8,19 @@ from itertools import count
 
 from hwres.fixed.cost import TILE_BITS
 from hwres.schedule import timing
-from hwres.schedule.cells import ADDER_DELAY, Cell, Kind, Operand, constant, signed_range, signed_width
+from hwres.schedule.cells import (
+    ADDER_DELAY,
+    CARRY_DELAY,
+    Cell,
+    Kind,
+    Operand,
+    constant,
+    signed_range,
+    signed_width,
+)
+from hwres.schedule.timing import Moment
 
+LOOP_STAGE = 10**9  # later than all outside a loop, so that what comes from there is summed there
 GATED_BITS = 2  # a factor this narrow is not worth a multiplier
 
 
@@ -22,24 +33,25 @@ class Circuit:
         self.prefix = ""
         """What new cells are named after."""
         self._names: Counter[str] = Counter()
-        self._lateness: dict[Cell, int] = {}
-        """For the cells of the loop being made, which have no stage yet: a guess at their time."""
+        self._guesses: dict[Cell, Moment] = {}
+        """For the cells of the loop being made, which have no stage yet: when each may be done."""
         self._recalls: dict[tuple[Cell, int], Cell] = {}
 
     @contextmanager
     def loop(self, wires: Sequence[Cell]) -> Iterator[None]:
         """Within this block these cells may be read, with a lag, before they are added."""
-        self._lateness = dict.fromkeys(wires, 0)
+        self._guesses = dict.fromkeys(wires, (LOOP_STAGE, 0))
         first = len(self.cells)
         yield
-        timing.place_loop([cell for cell in self.cells[first:] if cell in self._lateness], self.budget)
-        self._lateness, self._recalls = {}, {}
+        timing.place_loop([cell for cell in self.cells[first:] if cell in self._guesses], self.budget)
+        self._guesses, self._recalls = {}, {}
 
     def append(self, cell: Cell) -> Operand:
         self.cells.append(cell)
-        waits = [self._wait(operand) for operand in cell.operands if operand.cell in self._lateness]
-        if waits or cell in self._lateness:
-            self._lateness[cell] = max(waits, default=0) + cell.delay
+        if cell in self._guesses or any(operand.cell in self._guesses for operand in cell.operands):
+            early = cell.operands[0].lag - 1 if cell.kind is Kind.RECALL else 0
+            stage, time = max(map(self._arrival, cell.operands))
+            self._guesses[cell] = timing.after((stage - early, time), cell.delay, self.budget)
         else:
             timing.place(cell, self.budget)
         return Operand(cell)
@@ -51,7 +63,7 @@ class Circuit:
 
     def read(self, cell: Cell, lag: int) -> Operand:
         """A cell's value `lag` beats ago."""
-        if lag < 2 or cell not in self._lateness:
+        if lag < 2 or cell not in self._guesses:
             return Operand(cell, lag)
         if (cell, lag) not in self._recalls:
             name = f"{cell.name}_recall{lag}"
@@ -69,16 +81,26 @@ class Circuit:
             summands.append(constant(0).scaled(min((operand.shift for operand in summands), default=0)))
         if width is not None:
             width = max(width, *(operand.shift + 1 for operand in summands))
+        return self.tree(summands, width)
+
+    def tree(self, summands: Sequence[Operand], width: int | None = None) -> Operand:
+        """The sum of some operands, which is negated only if they all are."""
         order = count()
         queue = sorted((self._priority(operand), next(order), operand) for operand in summands)
+        lowest, positives = min(o.shift for o in summands), sum(not o.negated for o in summands)
         while len(queue) > 1:
-            partial = self.add(heapq.heappop(queue)[-1], heapq.heappop(queue)[-1], width)
+            low, high = sorted((heapq.heappop(queue)[-1] for _ in range(2)), key=lambda o: o.shift)
+            positives -= (not low.negated) + (not high.negated)
+            # Low bits pass by an adder unless they are subtracted, so a later adder had better subtract.
+            negated = low.negated and (high.negated or (positives > 0 and low.shift > lowest))
+            partial = self._add(low, high, negated, width)
+            positives += not negated
             heapq.heappush(queue, (self._priority(partial), next(order), partial))
         return queue[0][-1]
 
-    def add(self, a: Operand, b: Operand, width: int | None = None) -> Operand:
-        shift, negated = min(a.shift, b.shift), a.negated and b.negated
-        a, b = a.scaled(-shift, negated), b.scaled(-shift, negated)
+    def _add(self, low: Operand, high: Operand, negated: bool, width: int | None) -> Operand:
+        shift = low.shift
+        a, b = low.scaled(-shift, negated), high.scaled(-shift, negated)
         ends = [(-o.span[1], -o.span[0]) if o.negated else o.span for o in (a, b)]
         span = ends[0][0] + ends[1][0], ends[0][1] + ends[1][1]
         if width is not None and signed_width(*span) > width - shift:
@@ -113,15 +135,16 @@ class Circuit:
             for bit in range(bits)
         ]
 
-    def _wait(self, operand: Operand) -> int:
-        return -(operand.lag - 1) * self.budget if operand.lag else self._lateness[operand.cell]
+    def _arrival(self, operand: Operand) -> Moment:
+        if operand.cell not in self._guesses:
+            return timing.arrival(operand)
+        return (LOOP_STAGE, 0) if operand.lag else self._guesses[operand.cell]
 
-    def _priority(self, operand: Operand) -> tuple[bool, int, int, int]:
-        """What comes from outside a loop is summed outside it. Among equals, small goes with small."""
-        if operand.cell in self._lateness:
-            return True, 0, self._wait(operand) // ADDER_DELAY, operand.width
-        stage, finish = timing.arrival(operand)
-        return False, stage, finish // (ADDER_DELAY * 3 // 2), operand.width
+    def _priority(self, operand: Operand) -> tuple[int, int, int]:
+        """When an adder could start on it, counted in adders. Among equals, small goes with small."""
+        delay = ADDER_DELAY + CARRY_DELAY * (operand.width - operand.shift)
+        stage, finish = timing.after(self._arrival(operand), delay, self.budget)
+        return stage, round((finish - delay) / (ADDER_DELAY * 1.5)), operand.width
 
 
 def _with_offset(operands: list[Operand], offset: int) -> list[Operand]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 # Picoseconds on an ECP5 of speed grade 8, routing included.
 REGISTER_DELAY = 1100  # clock to output, and set-up
 LOGIC_DELAY = 900
-ADDER_DELAY = 1150
+ADDER_DELAY = 1400
 CARRY_DELAY = 25  # for each bit
 MULTIPLIER_DELAY = 4900
 TABLE_DELAY = 5500
@@ -67,7 +67,7 @@ class Cell:
             case Kind.RECALL:
                 return LOGIC_DELAY + LOGIC_DELAY // 3
             case Kind.SATURATE:
-                return LOGIC_DELAY * (2 if self.operands[0].width - self.width < 12 else 3)
+                return LOGIC_DELAY * (3 if self.operands[0].width - self.width < 12 else 4)
             case Kind.SHIFT:
                 return LOGIC_DELAY * (2 + self.value // 2)
             case Kind.TABLE:

@@ -23,10 +23,12 @@ class Sum:
 
     digits: list[Digit] = field(default_factory=list)
     constant: int = 0
+    ahead: list[Digit] = field(default_factory=list)
+    """Digits that are summed a beat before they count, as in a transposed filter."""
 
 
 def sums_of(
-    program: Program, loop_of: Mapping[int, int], known: Mapping[int, int], shift_add_terms: int
+    program: Program, loop_of: Mapping[int, int], known: Mapping[int, int], shift_add_terms: int, streams: int
 ) -> dict[int, list[Sum]]:
     """For each wire that has terms, its one sum, or one for each term of a SELECT or SHIFT.
 
@@ -34,7 +36,7 @@ def sums_of(
     """
     apart = set(program.wires_with(Op.SELECT, Op.SHIFT).tolist())
     sums: dict[int, list[Sum]] = {}
-    parts: dict[tuple[int, int, bool], list[Digit]] = {}
+    parts: dict[tuple[int, int, bool, bool], list[Digit]] = {}
     for term in program.terms:
         own = sums.setdefault(term.wire, [])
         if term.wire in apart or not own:
@@ -44,11 +46,14 @@ def sums_of(
             own[-1].constant += coefficient
         elif coefficient:
             looped = term.wire in loop_of and any(loop_of.get(w) == loop_of[term.wire] for w, _ in factors)
-            digits = _digits(coefficient, factors, shift_add_terms)
-            parts.setdefault((term.wire, len(own) - 1, looped), []).extend(digits)
-    shared = share(list(parts.values()), [looped for _, _, looped in parts])
-    for (wire, position, _), digits in zip(parts, shared, strict=True):
-        sums[wire][position].digits += digits
+            # A second-order section has no clock to spare for choosing among the beats under way.
+            ahead = streams == 1 and factors == ((term.wire, 2),) and term.wire not in apart
+            digits = _digits(coefficient, ((term.wire, 1),) if ahead else factors, shift_add_terms)
+            parts.setdefault((term.wire, len(own) - 1, looped, ahead), []).extend(digits)
+    shared = share(list(parts.values()), [looped for _, _, looped, _ in parts])
+    for (wire, position, _, ahead), digits in zip(parts, shared, strict=True):
+        total = sums[wire][position]
+        (total.ahead if ahead else total.digits).extend(digits)
     return sums
 
 

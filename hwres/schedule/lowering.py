@@ -55,7 +55,7 @@ class _Lowering:
         loop_of = {
             node.first: k for k, stage in enumerate(self.stages) if stage.is_loop for node in stage.nodes
         }
-        self.sums = sums_of(program, loop_of, known, terms)
+        self.sums = sums_of(program, loop_of, known, terms, options.streams)
         self.made: dict[Hashable, list[Operand]] = {}
 
         low, high = (ends.tolist() for ends in proved.codes.of(origin))
@@ -128,7 +128,14 @@ class _Lowering:
         cell.kind, cell.operands, cell.entries = Kind.TABLE, [index], tuple(np.roll(padded, middle).tolist())
 
     def _operands(self, total: Sum) -> list[Operand]:
-        return [operand for digit in total.digits for operand in self._digit(digit)]
+        now, ahead = (
+            [o for digit in part for o in self._digit(digit)] for part in (total.digits, total.ahead)
+        )
+        # A multiplier leaves no time for an adder behind it.
+        early = [operand for operand in ahead if operand.cell.kind is Kind.MULTIPLY]
+        if shifted := [operand for operand in ahead if operand.cell.kind is not Kind.MULTIPLY]:
+            early.append(self.circuit.tree(shifted))
+        return now + [operand._replace(lag=operand.lag + 1) for operand in early]
 
     def _digit(self, digit: Digit) -> list[Operand]:
         source = digit.source
@@ -140,8 +147,7 @@ class _Lowering:
 
     def _source(self, source: Hashable) -> list[Operand]:
         if isinstance(source, Pair):
-            operands = self._digit(source.first) + self._digit(source.second)
-            return [self.circuit.add(*operands) if len(operands) == 2 else self.circuit.total(operands)]
+            return [self.circuit.tree(self._digit(source.first) + self._digit(source.second))]
         assert isinstance(source, Product)
         factors = [self.circuit.read(self.wires[wire], lag) for wire, lag in source.factors]
         return self.circuit.product(

@@ -6,6 +6,7 @@ from typing import Any
 
 from hwres.fixed import Program
 from hwres.graph import Op
+from hwres.model.feedback import SWITCH
 from hwres.schedule.options import CoreOptions
 
 WORD_BYTES = 4
@@ -108,6 +109,10 @@ def parameter_registers(program: Program) -> list[Register]:
         if node.op is Op.PARAMETER:
             width = int(program.width[node.span].max())
             text = "Two's complement. Staged until COMMIT; reads give the staged value."
+            if node.name == SWITCH:
+                text = (
+                    "1 takes each output as the next input, and ignores the beat's data. Staged until COMMIT."
+                )
             registers.append(Register(node.name, address, "rw", text, count=node.size, width=width))
             address += WORD_BYTES * node.size
     return registers

@@ -25,17 +25,20 @@ def arrival(operand: Operand) -> Moment:
     return max((cell.stage, 0 if operand.lag else cell.finish), (FIRST_STAGE, 0))
 
 
+def after(start: Moment, delay: int, budget: int) -> Moment:
+    """When some work is done. Work that outlasts the budget has a stage to itself."""
+    stage, time = start
+    return (stage + 1, delay) if time and delay and time + delay > budget else (stage, time + delay)
+
+
 def place(cell: Cell, budget: int) -> None:
-    """Put a cell as early as it can go. One that outlasts the budget has a stage to itself."""
+    """Put a cell as early as it can go."""
     if cell.kind is Kind.RECALL:
         source = cell.operands[0]
         stage, start = max(source.cell.stage + 1 - source.lag, FIRST_STAGE), 0
     else:
         stage, start = max(map(arrival, cell.operands))
-    delay = cell.delay
-    if start and delay and start + delay > budget:
-        stage, start = stage + 1, 0
-    cell.stage, cell.finish = stage, start + delay
+    cell.stage, cell.finish = after((stage, start), cell.delay, budget)
 
 
 def place_loop(cells: list[Cell], budget: int) -> None:
