@@ -119,6 +119,8 @@ def _curve(curve: Curve, xlabel: str, label: str) -> tuple[Figure, Any]:
     if curve.own:
         axes.plot(curve.own.size, error(curve.own), "o", color=ORANGE, markersize=7, label="this model")
     axes.set(xlabel=xlabel, ylabel="wrong decisions, %" if decides else "NMSE, dB")
+    if decides:
+        axes.set_ylim(bottom=0)
     return figure, axes
 
 

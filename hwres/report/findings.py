@@ -39,6 +39,8 @@ class Findings:
         """Each part that was not run, with the reason."""
         hardware, synthesis = self.hardware, self.hardware.synthesis
         reasons = {
+            "the residual's spectrum": not (self.accuracy.spectra or self.model.classes)
+            and "There are too few samples for a spectrum.",
             "error against budget": self.budgets.not_run,
             "error against word length": self.word_lengths.not_run,
             "co-simulation": hardware.verdict is None and "It was left out (--no-cosim).",

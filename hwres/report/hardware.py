@@ -45,7 +45,7 @@ def examine(
             verdict = cosim(model, _first(recordings, samples), rtl=folder, simulator=simulator)
     if device:
         try:
-            synthesis = synth.synth(model, device, estimate.options, simulator=simulator)
+            synthesis = synth.synth(model, device, estimate.options)
         except CheckError as error:
             refusal = str(error)
     return Hardware(manifest, estimate, verdict, synthesis, refusal)

@@ -67,7 +67,8 @@ def against_budget(
     recent, test, rows = _trial_data(model, dataset)
 
     def refit(amount: int) -> Point:
-        smaller = fit(recent, **vars(settings) | {"units": None, "budget": None, "test": test, name: amount})
+        sizes = {"units": None, "degree": None, "budget": None, name: amount}
+        smaller = fit(recent, **vars(settings) | sizes | {"test": test})
         return _point(smaller.cost.multiplications, smaller)
 
     method = f"The {settings.family} family was fitted anew at each size, and scored bit-exactly {rows}."
@@ -137,5 +138,5 @@ def _curve(sizes: Iterable[int], name: str, measure: Callable[[int], Point], met
         except InputError as error:
             refused.append(f"With {name} = {size:,}: {error}.")
     if not points:
-        return Curve(not_run=refused[-1])
+        return Curve(not_run=f"No size could be tried. {refused[-1]}")
     return Curve(tuple(points[size] for size in sorted(points)), method, refused=tuple(refused))
