@@ -41,6 +41,7 @@ def add_reading(parser: ArgumentParser) -> None:
     option("--encoding", metavar="NAME", help="of text files (default: utf-8, and cp1252 for LVM)")
     option("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, where it is ambiguous")
     option("--skip-lines", metavar="N", type=positive, help="ignore the first N lines")
+    option("--resample", metavar="HZ", type=positive_real, help="interpolate uneven samples at this rate")
     option("--sheet", metavar="NAME", help="the sheet of a workbook")
     option("--files-are", choices=("channels", "steps"), help="what each numbered file of a folder is")
     option("--column", metavar="COL", help="the column to take from each file of a folder")

@@ -10,6 +10,8 @@ from hwres.data.limits import MAX_CHANNELS, within
 from hwres.data.recording import Array, Channel, Recording
 from hwres.data.timing import assemble
 
+_FEW = 64  # a workspace also holds coefficients and limits
+
 Named = tuple[str | None, Array]
 
 
@@ -18,8 +20,13 @@ def natural(name: str) -> list[int | str]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name.casefold()))]
 
 
-def from_arrays(source: str, arrays: Iterable[Named], settings: Iterable[tuple[str, str]] = ()) -> Recording:
-    """Scalars are settings, vectors are channels, and a matrix is time by channel."""
+def from_arrays(
+    source: str, arrays: Iterable[Named], settings: Iterable[tuple[str, str]] = (), grouped: bool = True
+) -> Recording:
+    """Scalars are settings, vectors are channels, and a matrix is time by channel.
+
+    With `grouped`, a slash in a name follows a group.
+    """
     columns: list[Channel] = []
     found, notes = list(settings), []
     for name, array in _fields(arrays):
@@ -38,7 +45,11 @@ def from_arrays(source: str, arrays: Iterable[Named], settings: Iterable[tuple[s
                 values = values.T
             within(values.shape[1], MAX_CHANNELS, "channels")
             columns += [_channel(name and f"{name}.{i + 1}", column) for i, column in enumerate(values.T)]
-    return assemble(source, _short_names(columns), found, notes)
+    fewest = min(_FEW, max((len(column.values) for column in columns), default=0) // 8)
+    signals = [column for column in columns if len(column.values) > fewest]
+    if few := [str(column.name) for column in columns if len(column.values) <= fewest]:
+        notes.append(f"too short to be signals, and left out: {', '.join(few[:8])}{', ...' * (len(few) > 8)}")
+    return assemble(source, _short_names(signals) if grouped else signals, found, notes)
 
 
 def _fields(arrays: Iterable[Named]) -> Iterable[Named]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 _MISSING = re.compile(
-    r"-+|\?+|n/?a|n\.a\.|null|none|missing|err(or)?|ovl?d?|over(load|flow|range)?|-?∞|#[A-Z/0]+[!?]?", re.I
+    r"-{1,4}|\?+|n/?a|n\.a\.|null|none|missing|err(or)?|ovl?d?|over(load|flow|range)?|-?∞|#[A-Z/0]+[!?]?",
+    re.I,
 )
 _GROUPED = {
     ".": re.compile(r"[-+]?\d{1,3}([,' \xa0\u202f]\d{3})+\.\d+"),

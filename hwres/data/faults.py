@@ -25,6 +25,7 @@ def check(
     if not ignore_time and (gap := time_fault(recording, rows, starts)):
         raise InputError(
             f"{recording.source}: {gap}. Pick an unbroken stretch with --rows, "
+            f"{'interpolate with --resample HZ, ' * bool(recording.axes and recording.axes[0].unit)}"
             "or take the rows as evenly spaced with --ignore-time"
         )
 

@@ -118,19 +118,22 @@ def read_tdms(path: Path, options: ReadOptions) -> Recording:
             raise InputError("it is cut short: its last segment is incomplete")
         channels = [channel for group in file.groups() for channel in group.channels()]
         within(sum(map(len, channels)), MAX_VALUES, "values")
-        arrays = [(f"{channel.group_name}/{channel.name}", channel[:]) for channel in channels]
+        plain = len({channel.name for channel in channels}) == len(channels)
+        arrays = [(c.name if plain else f"{c.group_name}/{c.name}", c[:]) for c in channels]
     steps = {
         channel.properties["wf_increment"] for channel in channels if "wf_increment" in channel.properties
     }
     timed = [(name, (v - v[:1]) / np.timedelta64(1, "s") if v.dtype.kind == "M" else v) for name, v in arrays]
-    return from_arrays(str(path), timed, [("dt", str(step)) for step in steps if len(steps) == 1])
+    return from_arrays(
+        str(path), timed, [("dt", str(step)) for step in steps if len(steps) == 1], grouped=False
+    )
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Recording:
     import pyarrow as pa
     import pyarrow.parquet
 
-    from hwres.data.table import clock_channel, text_channel
+    from hwres.data.clocks import clock_channel, text_channel
 
     with pyarrow.parquet.ParquetFile(path) as file:
         within(file.metadata.num_rows * file.metadata.num_columns, MAX_VALUES, "values")

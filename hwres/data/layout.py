@@ -15,6 +15,7 @@ from hwres.data import cells
 from hwres.data.timing import names_time
 
 Row = list[str]
+_KEY = re.compile(r"name|channel|source", re.I)
 _LABEL = re.compile(r"[#%*;/\[<\s]*[^\W\d]|[#%*=-]{2}|[#%] ")
 
 
@@ -72,7 +73,9 @@ def find(rows: list[Row], decimal: str) -> Layout | None:
     text = tuple(sorted(c for c, count in filled.items() if 2 * count > len(usual) and c not in numeric))
     layout = Layout(decimal, numeric, text)
     start = _start(rows, layout, alike)
-    names, units = _headings([_uncommented(row) for row in rows[:start] if any(row)], layout)
+    names, units = _headings([_parted(_uncommented(row), layout) for row in rows[:start] if any(row)], layout)
+    if _leaves_out_the_index(names, rows[start : start + 8]):
+        names = ["", *names]
     return replace(layout, start=start, names=tuple(names), units=tuple(units))
 
 
@@ -111,9 +114,29 @@ def _counts_columns(row: Row, below: list[Row]) -> bool:
     return counts and bool(below) and not any(text.lstrip("-").isdigit() for text in below[0])
 
 
+def _leaves_out_the_index(names: Row, block: list[Row]) -> bool:
+    """Whether the headings are one short because the rows are numbered, as data frames print themselves."""
+    if not names or not names[-1] or names_time(names[0]) or len(block) < 3:
+        return False
+    return all(
+        len(row) == len(names) + 1 and row[-1] and row[0].isdecimal() and int(row[0]) == int(block[0][0]) + k
+        for k, row in enumerate(block)
+    )
+
+
 def _uncommented(row: Row) -> Row:
     first = row[0].lstrip("#% ")
     return [first, *row[1:]] if first or not row[0] else row[1:] or [""]
+
+
+def _parted(row: Row, layout: Layout) -> Row:
+    """A row as headings that were typed with another separator than the numbers have."""
+    if len(row) > 1 or layout.width == 1:
+        return [text.rstrip(",;") for text in row]
+    marked, spaced = re.split(r"\s*[,;\t]\s*", row[0]), row[0].split()
+    if len(marked) == layout.width and not any(" " in cells.split_unit(text)[0] for text in marked):
+        return marked
+    return spaced if len(spaced) == layout.width and names_time(spaced[0]) else row
 
 
 def _is_heading(row: Row, layout: Layout) -> bool:
@@ -131,7 +154,10 @@ def _is_units(row: Row, layout: Layout) -> bool:
 
 
 def _is_distinct(row: Row, layout: Layout) -> bool:
-    names = [cell(row, column) for column in layout.numeric if not names_time(cell(row, column))]
+    """Whether a row tells the channels apart. Each may have its own time, and a key above that."""
+    block = [cell(row, column) for column in layout.numeric]
+    keyed = block[::2] == [row[0]] * (len(block) // 2) and _KEY.search(row[0])
+    names = block[1::2] if keyed else [name for name in block if not names_time(name)]
     return len(set(names)) == len(names)
 
 
@@ -153,9 +179,15 @@ def _headings(above: list[Row], layout: Layout) -> tuple[Row, Row]:
             return names, units
     fallback = nearest if _is_heading(nearest, layout) else []
     for row in reversed(above):
-        keyed = re.search(r"name|channel|source", row[0], re.I)
-        if keyed and _is_heading(row, layout) and _is_distinct(row, layout):
-            return [cell(fallback, 0), *row[1:]], fallback if _is_units(fallback, layout) else []
+        if not (_is_heading(row, layout) and _is_distinct(row, layout)):
+            continue
+        units = fallback if _is_units(fallback, layout) else []
+        if _KEY.search(row[0]):
+            return [cell(fallback, 0) if text == row[0] else text for text in row], units
+        # Further up only a row that starts as headings do can be told from a setting.
+        wordy = all(text[:1].isalpha() for text in row[1:] if text) and not row[0].endswith((":", "="))
+        if wordy and names_time(row[0]) and (row is above[0] or sum(map(bool, row)) > 2):
+            return row, units
     # A title is not a row of names, but a row that names only some columns is.
     named = [text for column in layout.numeric if (text := cell(nearest, column))]
     partial = len(named) > 1 and all(cells.number(text, layout.decimal) is None for text in named)

@@ -76,6 +76,8 @@ def _completed(options: Options, expected: Expected | None, files: int) -> Optio
         raise InputError(f"{files} data files need {files} of --target-file, not {len(options.target_files)}")
     if options.ahead and (options.target or options.target_files or options.label):
         raise InputError("--ahead makes the input the target: leave out --target, --target-file and --label")
+    if options.resample and (options.label or options.sequence):
+        raise InputError("labels and sequence numbers cannot be interpolated: leave out --resample")
     if options.label and options.target:
         raise InputError("--label names the target of a classifier: leave out --target")
     if expected and expected.classes:

@@ -16,6 +16,7 @@ class ReadOptions:
     sheet: str | None = None
     files_are: Literal["channels", "steps"] | None = None
     column: str | None = None
+    resample: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

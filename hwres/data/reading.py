@@ -22,6 +22,11 @@ def read(path: PathName, options: ReadOptions | None = None) -> Recording:
     path, options = Path(path), options or ReadOptions()
     if path.is_dir():
         return _read_folder(path, options)
+    recording = _read_file(path, options)
+    return _resampled(recording, options.resample) if options.resample else recording
+
+
+def _read_file(path: Path, options: ReadOptions) -> Recording:
     try:
         within(path.stat().st_size, MAX_BYTES, "bytes")
         if path.suffix.lower() in (".zip", ".gz", ".tgz", ".tar", ".7z", ".xz", ".bz2"):
@@ -39,6 +44,25 @@ def read_table(path: PathName, options: ReadOptions | None = None) -> Array:
     columns = [*recording.axes, *recording.numeric]
     check(recording, columns, range(recording.samples), ignore_time=True)
     return np.column_stack([column.values for column in columns])
+
+
+def _resampled(recording: Recording, rate: float) -> Recording:
+    """The numeric channels at even times, on the straight lines between their samples."""
+    if not (recording.axes and recording.axes[0].unit):
+        raise InputError(f"{recording.source} has no column of times, which --resample needs")
+    axis, rows = recording.axes[0], range(len(recording.axes[0].values))
+    timed = [channel for channel in recording.numeric if len(channel.values) == len(rows)]
+    check(recording, [axis, *timed], rows, ignore_time=True)
+    time = axis.values - axis.values[0]
+    if (back := np.diff(time) < 0).any():
+        place = recording.place(int(np.argmax(back)) + 1)
+        raise InputError(f"{recording.source}: at {place} the time goes back: save each run as its own file")
+    count = int(min(time[-1] * rate * (1 + 1e-12), 1e18)) + 1
+    within(count * len(timed), MAX_VALUES, f"values at {rate:g} Hz")
+    even = np.arange(count) / rate
+    channels = tuple(Channel(c.name, np.interp(even, time, c.values), c.unit) for c in timed)
+    note = f"{len(rows):,} rows, up to {np.diff(time).max(initial=0):.3g} s apart, are resampled to {count:,}"
+    return Recording(recording.source, channels, sample_interval=1 / rate, notes=(*recording.notes, note))
 
 
 def _read_text(path: Path, options: ReadOptions) -> Recording:

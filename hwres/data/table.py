@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from hwres.data import cells
 from hwres.data.layout import Layout, Row, cell, settings
 from hwres.data.limits import MAX_VALUES, within
 from hwres.data.recording import Array, Channel, Recording
-from hwres.data.timing import assemble, names_time
+from hwres.data.timing import assemble
 from hwres.errors import InputError
 
 SETTINGS_ROWS = 40
@@ -95,6 +96,7 @@ class Table:
         if self.empty >= self.count - 1 > 1:  # Double spacing hides no gap.
             self.breaks = {row: text for row, text in self.breaks.items() if "is empty" not in text}
         recording = assemble(source, columns, found, notes)
+        recording = _named_from(recording, beside)
         return replace(recording, lines=np.concatenate(self.lines), damaged=self.damaged, breaks=self.breaks)
 
     def _channel(self, column: int) -> Channel | None:
@@ -113,33 +115,21 @@ class Table:
             unreadable: dict[int, str] = {}
             values = _numbers(texts.fill_null("").to_pylist(), self.layout.decimal, unreadable, 0)
             return Channel(name, values, unit, unreadable)
-        return text_channel(name, texts)
+        from hwres.data.clocks import text_channel  # Arrow's kernels are slow to import
+
+        return text_channel(name, texts, first=column == 0)
+
+
+def _named_from(recording: Recording, beside: list[Row]) -> Recording:
+    """Channels without headings take the sources that are stated beside them, if each has one."""
+    sources = [text for row in beside for key, text in pairwise(row) if key.casefold() == "source" and text]
+    if len(sources) != len(recording.channels) or any(channel.name for channel in recording.channels):
+        return recording
+    named = (replace(channel, name=name) for channel, name in zip(recording.channels, sources, strict=True))
+    return replace(recording, channels=tuple(named))
 
 
 def _numbers(texts: list[str], decimal: str, unreadable: dict[int, str], offset: int) -> Array:
     values = [cells.number(text, decimal) for text in texts]
     unreadable.update({offset + i: texts[i] for i, value in enumerate(values) if value is None and texts[i]})
     return np.array([np.nan if value is None else value for value in values])
-
-
-def text_channel(name: str | None, texts: Any) -> Channel:
-    """A column of Arrow strings: seconds if it holds ISO dates or times of day, and otherwise text."""
-    import pyarrow.compute as pc
-
-    texts = pc.utf8_trim_whitespace(texts.fill_null(""))
-    if len(texts) and texts[0].as_py()[:1].isdigit() and names_time(name or ""):
-        stamps = pc.replace_substring_regex(texts, r"^(\d\d:\d\d)", r"1970-01-01 \1")
-        for zone in (None, "UTC"):
-            try:
-                return clock_channel(name, stamps.cast(pa.timestamp("ns", zone)))
-            except pa.ArrowInvalid:
-                continue
-    return Channel(name, texts.to_numpy(zero_copy_only=False))
-
-
-def clock_channel(name: str | None, stamps: Any) -> Channel:
-    """Arrow time stamps or durations, as seconds from the first."""
-    if stamps.null_count:
-        raise InputError(f"row {stamps.is_null().index(True).as_py() + 1} has no time")
-    ticks = stamps.cast(pa.int64()).to_numpy()
-    return Channel(name or "time", (ticks - ticks[:1]) * cells.seconds(stamps.type.unit), "s")

@@ -13,10 +13,12 @@ from hwres.errors import InputError
 
 JITTER = 0.02
 _TIME = re.compile(
-    r"((elapsed|relative|rel|absolute|sample) ?)?(time ?(stamp)?s?|zeit|temps|tiempo)( \w{1,3}| \w*seconds)?"
+    r"((elapsed|relative|rel|absolute|sample) ?)?(time ?(stamp)?s?|zeit|temps|tiempo)"
+    r"( \w{1,3}| \w*seconds| tags)?"
     r"|seconds?|x axis|x value|date( ?time)?"
 )
 _SHORT_TIME = re.compile(r"ts?|tout|secs?|s|t \w?s|in s")
+_NAMELESS = re.compile(r"(.*[ _])?x( ?[(\[].*)?|.*\.1", re.I)  # an abscissa, or a matrix's first column
 _INDEX = re.compile(
     r"(sample |row )?(index|idx|number|nr|no|num)|samples?( in \w+)?|sequence|rows?|steps?|points?"
     r"|unnamed 0|id|[nk]"
@@ -24,7 +26,9 @@ _INDEX = re.compile(
 
 
 def _words(name: str | None) -> str:
-    return " ".join(re.findall(r"[^\W_]+", cells.split_unit(name or "")[0].lower()))
+    """A name's words, without its unit or the groups that hold it."""
+    stem = re.sub(r"^.*/(?=\w{4})", "", cells.split_unit(name or "")[0])
+    return " ".join(re.findall(r"[^\W_]+", stem.lower()))
 
 
 def names_time(name: str) -> bool:
@@ -56,7 +60,26 @@ def _is_axis(column: Channel, first: bool) -> bool:
         regular = step > 0 and np.mean(np.abs(steps - step) <= JITTER * step) >= 0.7
         return bool(regular or (np.mean(steps > 0) >= 0.95 and not _INDEX.fullmatch(words)))
     enough = len(steps) >= 7 or column.unit is not None
-    return first and words in ("", "x") and enough and bool(steps.min() >= 0 and np.mean(steps > 0) > 0.9)
+    nameless = _NAMELESS.fullmatch(column.name or "") or not words
+    return bool(first and nameless and enough and steps.min() >= 0 and np.mean(steps > 0) > 0.9)
+
+
+def _axes(columns: Sequence[Channel], stated: float | None) -> list[Channel]:
+    """Columns that are named as axes, or that count the rows, step by the stated interval or copy an axis."""
+    found = [c for i, c in enumerate(columns) if len(columns) > 1 and _is_axis(c, first=i == 0)]
+    others = [c for c in columns if c not in found and c.values.dtype.kind == "f"]
+    for column in others[:]:
+        head = column.values[:1000]
+        if len(head) < 8 or not head[0] < head[1] < head[-1] or len(others) < 2:
+            continue
+        counts = len(others) > 2 and head[0] in (0, 1) and np.all(np.diff(head) == 1)
+        paced = (
+            stated and abs(np.ptp(head) / (len(head) - 1) / stated - 1) < 1e-3 and first_uneven(head) is None
+        )
+        if counts or paced or any(np.array_equal(column.values, axis.values) for axis in found):
+            found.append(column)
+            others.remove(column)
+    return found
 
 
 def _in_seconds(axis: Channel) -> Channel:
@@ -70,9 +93,13 @@ def _in_seconds(axis: Channel) -> Channel:
     return replace(axis, values=axis.values * scale if scale and scale != 1 else axis.values, unit="s")
 
 
+def _largest(time: Array) -> Array:
+    return time[-200:] if abs(time[-1]) >= abs(time[0]) else time[:200]
+
+
 def _resolution(time: Array) -> float:
     """The rounding that the largest times show, as printed decimals or as float32."""
-    largest = time[-200:] if abs(time[-1]) >= abs(time[0]) else time[:200]
+    largest = _largest(time)
     top = float(np.abs(largest).max()) or 1.0
     single = float(np.spacing(np.float32(min(top, 1e38))))
     for digits in range(12):
@@ -91,13 +118,23 @@ def first_uneven(time: Array) -> int | None:
     steps = np.diff(time)
     usual, rounding = usual_step(time), _resolution(time)
     if rounding > 0.55 * usual:
-        # A clock that ticks more slowly than the samples come can only be held to its line.
-        line = np.linspace(time[0], time[-1], len(time))
-        if time[-1] > time[0] and np.mean(steps == 0) > 0.1 and np.abs(time - line).max() <= rounding:
-            return None
+        # A clock that ticks about as slowly as the samples come, or more so, can only be held to its line.
+        ticks = np.round(np.diff(_largest(time)) / rounding)
+        if time[-1] > time[0] and np.mean((ticks == 0) | (ticks != np.median(ticks))) > 0.1:
+            return _off_line(time, rounding)
         rounding = 0.0
     wrong = (np.abs(steps - usual) > max(JITTER * usual, 1.01 * rounding)) | (steps <= 0)
     return int(np.argmax(wrong)) + 1 if wrong.any() else None
+
+
+def _off_line(time: Array, rounding: float) -> int | None:
+    """The first jump, or else the row that is furthest from the line, if rounding cannot explain it."""
+    steps, line = np.diff(time), np.linspace(time[0], time[-1], len(time))
+    jumps = (steps < 0) | (steps > line[1] - line[0] + 1.01 * rounding)
+    if jumps.any():
+        return int(np.argmax(jumps)) + 1
+    distance = np.abs(time - line)
+    return int(np.argmax(distance)) if distance.max() > 1.01 * rounding else None
 
 
 def usual_step(time: Array) -> float:
@@ -125,13 +162,19 @@ def assemble(
     constants = [c for c in columns if c.name and cells.is_timing_key(c.name) and _is_constant(c)]
     stated = cells.stated_interval([*settings, *((str(c.name), str(c.values[0])) for c in constants)])
     columns = [column for column in columns if column not in constants]
-    found = [c for i, c in enumerate(columns) if len(columns) > 1 and _is_axis(c, first=i == 0)]
+    found = _axes(columns, stated)
     channels = tuple(column for column in columns if column not in found)
     if not any(len(channel.values) and not channel.is_text for channel in channels):
         raise InputError("it has no channel of numbers" + "".join(f"; {note}" for note in notes))
-    axes = tuple(sorted(map(_in_seconds, found), key=lambda axis: axis.unit is None))
+    axes = tuple(sorted(map(_in_seconds, found), key=_worth))
     interval = _interval(axes[0].values, stated) if axes and axes[0].unit else stated
     return Recording(source, channels, axes, interval, tuple(notes))
+
+
+def _worth(axis: Channel) -> tuple[bool, bool]:
+    """A time comes before an index, and either before a date that hardly ever changes."""
+    head = axis.values[:1000]
+    return bool(len(head) > 1 and np.mean(np.diff(head) == 0) > 0.99), axis.unit is None
 
 
 def _is_constant(column: Channel) -> bool:

@@ -54,6 +54,8 @@ LAYOUTS = {
     "tabs with decimal commas": (PLAIN.replace(",", "\t").replace(".", ","), UY, None),
     "aligned spaces": ("  Time (ms)   u   y\n" + body("  {k:5d}  {u:>9} {y:>9}"), UY, 1e-3),
     "savetxt": ("# made today\n# u y\n" + body("{u} {y}"), UY, None),
+    "savetxt with commas in the header": ("# u,y\n" + body("{u} {y}"), UY, None),
+    "savetxt with a list as the header": ("# t, u, y\n" + body("{t:g} {u} {y}"), UY, 1e-6),
     "data frame index": (",u,y\n" + body("{k},{u},{y}"), UY, None),
     "data frame without names": (",0,1\n" + body("{k},{u},{y}"), ["0", "1"], None),
     "index and time": ("nr,time,u,y\n" + body("{k},{t:g},{u},{y}"), UY, 1e-6),

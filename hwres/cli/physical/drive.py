@@ -30,16 +30,17 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> Outcome:
-    from hwres.cli.data_options import options
+    from hwres.data import ReadOptions
     from hwres.data.reading import read_table
     from hwres.physical import plan, save_waveform
     from hwres.physical.waveform import files_of
 
     inputs = shared.channels(args.data, args).inputs[0]
+    reading = ReadOptions(encoding=args.encoding, decimal=args.decimal)
     drive = plan(
         inputs,
-        mask=args.mask if args.mask in _MASKS else read_table(args.mask, options(args)),
-        response=args.response and read_table(args.response, options(args)),
+        mask=args.mask if args.mask in _MASKS else read_table(args.mask, reading),
+        response=args.response and read_table(args.response, reading),
         **shared.given(
             args, "rate", "nodes", "hold", "bits", "offset_binary", "repeats", "memory", "overlap"
         ),
