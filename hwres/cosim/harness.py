@@ -42,7 +42,7 @@ class Rows:
 
 
 class Harness:
-    """It feeds the core, and records each beat that comes out with the states that the core's probes showed."""
+    """Feeds the core, and records each beat that comes out with the states that its probes showed."""
 
     def __init__(self, manifest: Manifest, inputs: Layout, outputs: Layout) -> None:
         self._manifest, self._inputs, self._outputs = manifest, inputs, outputs

@@ -134,7 +134,7 @@ class Core(wiring.Component):  # type: ignore[misc]
         )
         wiring.connect(m, wiring.flipped(self.s_axil), block.bus)
         control = Signal(len(Control), init=Control.CLEAR_ON_LAST.value if self.model.frames else 0)
-        self.command = command = Signal(len(Command), name="command")
+        command = Signal(len(Command), name="command")
         m.d.sync += [
             control.eq(Mux(block.written[registers.CONTROL], block.write_data, control)),
             command.eq(
@@ -196,13 +196,14 @@ class Core(wiring.Component):  # type: ignore[misc]
             outputs.width + states.width, self.options.capture, plan.cycles_per_beat
         )
         # A beat's number is noted a clock after it is taken, when SAMPLES has counted all before it.
-        took, ended = Signal(), Signal()
-        m.d.sync += [took.eq(datapath.valid), ended.eq(self.s_axis.tlast), capture.valid.eq(datapath.done)]
+        took, ended, fetch = (Signal(name=f"capture_{name}") for name in ("took", "ended", "fetch"))
+        m.d.sync += [took.eq(datapath.valid), ended.eq(self.s_axis.tlast), fetch.eq(datapath.done)]
+        m.d.sync += capture.valid.eq(fetch)
         parts = [(ended, took), (block.values[registers.SAMPLES], took)]
         parts += [(code, datapath.done) for code in datapath.outputs]
         parts += [(probe.value, probe.strobe) for probe in datapath.probes if probe]
-        under_way = -(-plan.depth // plan.cycles_per_beat)
-        last, index, *codes = gather(m, parts, 1 << (under_way - 1).bit_length(), capture.valid)
+        under_way = -(-(plan.depth + 1) // plan.cycles_per_beat)
+        last, index, *codes = gather(m, parts, 1 << (under_way - 1).bit_length(), fetch)
         split, armed = len(datapath.outputs), block.written[registers.CAPTURE_ARM]
         m.d.comb += [
             capture.last.eq(last),

@@ -13,7 +13,10 @@ Part = tuple[Value, Value]
 
 
 def gather(m: Module, parts: Sequence[Part], depth: int, advance: Value) -> list[Value]:
-    """Store each part for up to `depth` beats, a power of two. Returns the oldest's, until `advance`."""
+    """Store each part for up to `depth` beats, a power of two. `advance` fetches those of the oldest.
+
+    They are there from the next clock until the next `advance` or, at a depth of 1, the next beat.
+    """
     oldest = Signal(range(depth), name="oldest")
     m.d.sync += oldest.eq(Mux(advance, oldest + 1, oldest))
     groups: dict[int, list[int]] = {}
@@ -21,9 +24,8 @@ def gather(m: Module, parts: Sequence[Part], depth: int, advance: Value) -> list
         groups.setdefault(id(strobe), []).append(k)
     stored = {}
     for number, members in enumerate(groups.values()):
-        word = _store(
-            m, f"part{number}", Cat(parts[k][0] for k in members), parts[members[0]][1], depth, oldest
-        )
+        word, strobe = Cat(parts[k][0] for k in members), parts[members[0]][1]
+        word = _store(m, f"part{number}", word, strobe, oldest, advance)
         start = 0
         for k in members:
             stored[k] = word[start : start + len(parts[k][0])]
@@ -31,21 +33,24 @@ def gather(m: Module, parts: Sequence[Part], depth: int, advance: Value) -> list
     return [stored[k] for k in range(len(parts))]
 
 
-def _store(m: Module, name: str, word: Value, strobe: Value, depth: int, oldest: Signal) -> Value:
-    if depth == 1:
+def _store(m: Module, name: str, word: Value, strobe: Value, oldest: Signal, advance: Value) -> Value:
+    if not len(oldest):
         held = Signal(len(word), name=name, reset_less=True)
         m.d.sync += held.eq(Mux(strobe, word, held))
         return held
-    m.submodules[name] = store = memory.Memory(shape=len(word), depth=depth, init=[])
-    write, read = store.write_port(), store.read_port(domain="comb")
+    # A clocked read, for an iCE40 has only block RAM. It never meets a write at one address.
+    store = memory.Memory(shape=len(word), depth=1 << len(oldest), init=[], attrs={"no_rw_check": 1})
+    m.submodules[name] = store
+    write, read = store.write_port(), store.read_port()
     newest = Signal.like(oldest, name=f"{name}_newest")
     m.d.sync += newest.eq(Mux(strobe, newest + 1, newest))
-    m.d.comb += [write.addr.eq(newest), write.data.eq(word), write.en.eq(strobe), read.addr.eq(oldest)]
+    m.d.comb += [write.addr.eq(newest), write.data.eq(word), write.en.eq(strobe)]
+    m.d.comb += [read.addr.eq(oldest), read.en.eq(advance)]
     return read.data
 
 
 class Queue(wiring.Component):  # type: ignore[misc]
-    """Holds the results of up to `depth` beats, and one more in its output register.
+    """Holds the results of up to `depth` beats, and one more in its read register.
 
     A beat reserves its place as it enters the core, while `room` is high, so backpressure stops only the
     input: nothing else waits on TREADY. `done` says that the oldest unfinished beat has all its parts; it
@@ -61,14 +66,11 @@ class Queue(wiring.Component):  # type: ignore[misc]
     ) -> None:
         self._depth, self._parts, self._assemble = depth, parts, assemble
         super().__init__({"room": Out(1), "reserve": In(1), "done": In(1), "stream": Out(axi.stream(width))})
-        self.reserved = Signal(range(depth + 1))
-        self.finished = Signal(range(depth + 1))
-        self.waiting = Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        stream, reserved, finished, waiting = self.stream, self.reserved, self.finished, self.waiting
-        advance = Signal()
+        stream, waiting, advance = self.stream, Signal(name="waiting"), Signal(name="advance")
+        reserved, finished = (Signal(range(self._depth + 1), name=name) for name in ("reserved", "finished"))
         m.d.comb += advance.eq(waiting & (stream.tready | ~stream.tvalid))
         for count, up in ((reserved, self.reserve), (finished, self.done)):
             m.d.sync += count.eq(Mux(up != advance, count + Cat(1, advance).as_signed(), count))
@@ -80,7 +82,5 @@ class Queue(wiring.Component):  # type: ignore[misc]
             stream.tvalid.eq(advance | (stream.tvalid & ~stream.tready)),
         ]
         data, last = self._assemble(gather(m, self._parts, self._depth, advance))
-        offered = Signal(len(data) + 1, reset_less=True)
-        m.d.sync += offered.eq(Mux(advance, Cat(data, last), offered))
-        m.d.comb += Cat(stream.tdata, stream.tlast).eq(offered)
+        m.d.comb += [stream.tdata.eq(data), stream.tlast.eq(last)]
         return m

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hwres.fixed import Program
-from hwres.fixed.cost import TILE_BITS, signed_digits
+from hwres.fixed.cost import MAX_CHEAP_DIGITS, TILE_BITS, signed_digits
 from hwres.graph import ONE, Op, Term
 from hwres.schedule.sharing import Digit, share
 
@@ -46,9 +46,10 @@ def sums_of(
             own[-1].constant += coefficient
         elif coefficient:
             looped = term.wire in loop_of and any(loop_of.get(w) == loop_of[term.wire] for w, _ in factors)
-            # A second-order section has no clock to spare for choosing among the beats under way.
+            # A loop has no time to spare for a multiplier, nor a second-order one for a RECALL.
+            cheap = max(shift_add_terms, MAX_CHEAP_DIGITS * looped)
             ahead = streams == 1 and factors == ((term.wire, 2),) and term.wire not in apart
-            digits = _digits(coefficient, ((term.wire, 1),) if ahead else factors, shift_add_terms)
+            digits = _digits(coefficient, ((term.wire, 1),) if ahead else factors, cheap)
             parts.setdefault((term.wire, len(own) - 1, looped, ahead), []).extend(digits)
     shared = share(list(parts.values()), [looped for _, _, looped, _ in parts])
     for (wire, position, _, ahead), digits in zip(parts, shared, strict=True):

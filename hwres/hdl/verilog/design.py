@@ -124,6 +124,8 @@ class Design:
         self._reset = ~aresetn
         self._drivers: dict[int, Driver] = {}
         self._stores: list[Store] = []
+        self.places: dict[int, Path] = {}
+        """By `id`, what the signals of memories' ports should be called."""
         self._inputs, self._wanted = set(map(id, inputs)), set(map(id, wanted))
         self._flatten(Fragment.get(top, None), ())
         for signal in wanted:
@@ -173,13 +175,17 @@ class Design:
         data = memory._data
         store = Store(path, Shape.cast(data.shape).width, data.init._raw, memory._attrs, writes)
         self._stores.append(store)
+        for way, ports in (("write", memory._write_ports), ("read", memory._read_ports)):
+            for port in ports:
+                pins = {"enable": port._en, "address": port._addr, "data": port._data}
+                self.places |= {id(signal): (*path, way, pin) for pin, signal in pins.items()}
         for port in memory._read_ports:
             value, clocked = Word(store, port._addr), port._domain != "comb"
             for enable, address, word in (writes[k] for k in port._transparent_for):
                 value = Mux(enable & (address == port._addr), word, value)
             # A block RAM's read register has no initial value, and synthesis would spend logic on one.
             value = Mux(port._en, value, port._data) if clocked else value
-            self._add(Driver(port._data, path, clocked, value, initialised=False))
+            self._add(Driver(port._data, path[:-1], clocked, value, initialised=False))
 
     def _count_uses(self, wanted: Sequence[Signal]) -> None:
         waiting: list[Any] = list(wanted)

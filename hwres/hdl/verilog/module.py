@@ -37,9 +37,9 @@ class ModuleText:
             self._parts[_part(store.path[:-1])].append(store)
         for driver in design.drivers:
             if len(driver.signal):
-                read = not driver.initialised
-                names.give(driver.signal, _stem((*driver.path, "data" if read else driver.signal.name)))
-                self._parts[_part(driver.path[: -1 if read else None])].append(driver)
+                place = design.places.get(id(driver.signal), (*driver.path, driver.signal.name))
+                names.give(driver.signal, _stem(place))
+                self._parts[_part(driver.path)].append(driver)
         self._expressions = Expressions(design, names)
 
     def __str__(self) -> str:
