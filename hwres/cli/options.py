@@ -66,8 +66,8 @@ def settings(args: Namespace) -> dict[str, Any]:
     given = {name: value for name, value in values.items() if value is not None and value is not False}
     if "options" in given:
         given["options"] = dict(given["options"])
-    if "law" in given and given.setdefault("family", "sas") != "sas":
-        raise InputError(f"--law picks how a sas is drawn, and the family is {given['family']}")
+    if "law" in given:
+        given.setdefault("family", "sas")
     Settings(**given)
     return given
 

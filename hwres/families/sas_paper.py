@@ -13,6 +13,7 @@ import numpy as np
 
 from hwres.errors import InputError
 from hwres.families.problem import Candidate, Problem
+from hwres.families.settings import refuse_text
 from hwres.families.sizing import units_for
 from hwres.graph import Builder, Graph, concatenate
 from hwres.graph.netlist import Reals
@@ -65,6 +66,7 @@ def dense_graph(a: Reals, b: Reals, bound: float) -> Graph:
 def propose(problem: Problem) -> Iterator[Candidate]:
     settings = problem.settings
     options = settings.family_options(delta=0.9, bound=None)
+    refuse_text(options)
     if problem.input_count != 1:
         raise InputError(f"the paper's law takes one input, not {problem.input_count}: use the sparse law")
     degrees = (1, 2, 3) if settings.degree is None else (settings.degree,)

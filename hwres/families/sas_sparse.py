@@ -18,6 +18,7 @@ import numpy as np
 
 from hwres.errors import InputError
 from hwres.families.problem import Candidate, Problem
+from hwres.families.settings import refuse_text
 from hwres.families.sizing import units_for
 from hwres.graph import Builder, Graph, Signal, concatenate
 from hwres.progress import progress
@@ -114,6 +115,7 @@ def propose(problem: Problem) -> Iterator[Candidate]:
     """Search the law one coordinate at a time, on part of the data. What the user fixes stays fixed."""
     settings = problem.settings
     given = settings.family_options(ring=None, share=None, recent=None) | {"degree": settings.degree}
+    refuse_text(given)
     fixed: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     segments = abridged(problem.segments, _SEARCH_ROWS)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 from hwres.errors import InputError
@@ -81,6 +82,8 @@ class Settings:
             if not hasattr(value, "__index__") or not low <= value <= high:
                 raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
             object.__setattr__(self, name, int(value))
+        if self.law != LAWS[0] and self.family != "sas":
+            raise InputError(f"a law says how a sas is drawn, and the family is {self.family}")
         if not 0 <= self.test < 1:
             raise InputError(f"test must be at least 0 and below 1, not {self.test}")
         for name in ("margin", "gain", "peak"):
@@ -100,3 +103,9 @@ class Settings:
             known = ", ".join(defaults) or "none"
             raise InputError(f"the {self.family} family has no option {unknown[0]!r}; its options: {known}")
         return {**defaults, **self.options}
+
+
+def refuse_text(options: Mapping[str, Any]) -> None:
+    for name, value in options.items():
+        if not isinstance(value, Real | None):
+            raise InputError(f"the option {name} must be a number, not {value!r}")

@@ -23,7 +23,8 @@ from hwres.model import scaling, scoring
 from hwres.model.arrays import Data, as_dataset, labelled
 from hwres.model.assembly import Surroundings
 from hwres.model.decision import Coding, codings
-from hwres.model.inverse import Device, inverted, largest_drive, lessons, safe_gain
+from hwres.model.forecasting import NOISE_LEVELS, valid_steps, with_noise
+from hwres.model.inverse import inverted, largest_drive, lessons, safe_gain
 from hwres.model.limiter import limiter_multiplications
 from hwres.model.model import Model
 from hwres.model.narrowing import narrowed
@@ -33,7 +34,6 @@ from hwres.readout import Grid, Segment, layer, train
 from hwres.readout.segments import abridged
 
 _COMPARISON_ROWS = 20_000
-_DEVICE_LOOK_AHEAD = 8  # aligning a recording by its correlation leaves part of the response before the input
 
 # BLAS gives other bits on other thread counts, and a search would amplify the difference.
 one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -69,11 +69,11 @@ def fit(
             raise InputError("--inverse is for the recording of a device, not for labels or a closed loop")
         safe = safe_gain(training)
         gain = complex(chosen.gain or safe)
-        chosen = replace(chosen, peak=chosen.peak or largest_drive(training))
-        details["gain"] = [gain.real, gain.imag]
-        dataset, training = inverted(dataset, gain), _inverse_lessons(training, gain, chosen)
+        peak = chosen.peak or largest_drive(training)
+        chosen, details["gain"] = replace(chosen, peak=peak), [gain.real, gain.imag]
+        dataset, training = inverted(dataset, gain), lessons(training, gain, peak)
     _check_task(training, chosen)
-    fades = reservoir is not None or getattr(family(chosen.family), "FADES", True)
+    fades = _fades(chosen)
     if chosen.washout is None:
         chosen = replace(chosen, washout=default_washout(training) if fades else 0)
     may_lead = fades and not (dataset.classes or _is_forecast(training))
@@ -81,6 +81,8 @@ def fit(
         log.warning(warning)
     if dataset.classes:
         model = _fit_classifier(training, chosen, reservoir)
+    elif chosen.closed_loop:
+        model = _fit_forecaster(training, chosen, reservoir)
     else:
         model = _fit(training, chosen, reservoir, None)
     return scored(replace(model, details=model.details | details), dataset, starts)
@@ -114,14 +116,16 @@ def retrain(
         raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
     training, starts = hold_out(dataset, test)
     _check_task(training, settings)
-    if settings.inverse:
+    if settings.peak:
         if states is not None:
             raise InputError("an inverse model learns from the device's recording, not from a core's states")
         outputs = model.outputs  # the limiter's constants depend on their scale
         recorded, _ = hold_out(as_dataset(inputs, targets), test)
-        training = _inverse_lessons(recorded, complex(*model.details["gain"]), settings)
+        training = lessons(recorded, complex(*model.details["gain"]), settings.peak)
     else:
         outputs = _output_ports(training, settings, model.inputs, model.input_range, model.coding)
+    if settings.closed_loop and states is None:
+        training = with_noise(training, model.details["input_noise"])
     convert = model.coding or partial(scaling.shares, outputs)
     segments = segments_of(training, settings, partial(scaling.shares, model.inputs), convert)
     measured = (
@@ -131,15 +135,6 @@ def retrain(
     details = model.details | _readout_details(readout.penalties, readout.errors, segments)
     model = replace(model, outputs=outputs, expected=expected_of(dataset), settings=settings, details=details)
     return scored(model.with_shares(readout.rounded, readout.ideal), dataset, starts)
-
-
-def _inverse_lessons(recorded: Dataset, gain: complex, settings: Settings) -> Dataset:
-    def fit_device(dataset: Dataset) -> Device:
-        device = fit(dataset, test=0, delay=_DEVICE_LOOK_AHEAD, seed=settings.seed)
-        return lambda drive: device.stream().whole(drive)
-
-    assert settings.peak
-    return lessons(recorded, gain, settings.peak, fit_device)
 
 
 def _check_task(training: Dataset, settings: Settings) -> None:
@@ -153,6 +148,10 @@ def _check_task(training: Dataset, settings: Settings) -> None:
             "a closed loop needs the input one sample ahead as its target (--ahead 1), no delay, "
             "and no output format of its own"
         )
+
+
+def _fades(settings: Settings) -> bool:
+    return settings.family == CUSTOM or getattr(family(settings.family), "FADES", True)
 
 
 def _is_forecast(dataset: Dataset) -> bool:
@@ -184,9 +183,15 @@ def _fit_classifier(training: Dataset, settings: Settings, reservoir: Graph | No
     return max(models, key=lambda model: scoring.score(model, training).accuracy or 0)
 
 
+def _fit_forecaster(training: Dataset, settings: Settings, reservoir: Graph | None) -> Model:
+    models = {level: _fit(with_noise(training, level), settings, reservoir, None) for level in NOISE_LEVELS}
+    level = max(models, key=lambda level: valid_steps(models[level], training))
+    return replace(models[level], details=models[level].details | {"input_noise": level})
+
+
 def _fit(training: Dataset, settings: Settings, reservoir: Graph | None, coding: Coding | None) -> Model:
     names = scaling.channel_names(training.input_names, training.inputs[0].shape[1], "u")
-    front = scaling.front_end(training.inputs, names, training.complex, settings)
+    front = scaling.front_end(training.inputs, names, training.complex, settings, _fades(settings))
     outputs = _output_ports(training, settings, front.ports, front.ranges, coding)
     surroundings = Surroundings(front, outputs, expected_of(training), settings, coding)
     segments = segments_of(training, settings, front, coding or partial(scaling.shares, outputs))

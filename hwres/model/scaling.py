@@ -80,8 +80,8 @@ def shares(ports: Sequence[Port], values: Reals) -> Reals:
     return centred
 
 
-def extent(arrays: Sequence[Reals], paired: bool) -> tuple[Reals, Reals]:
-    """Each channel's centre and half range. A channel that swings about zero is centred on it."""
+def extent(arrays: Sequence[Reals], paired: bool, near: float = 1 / 8) -> tuple[Reals, Reals]:
+    """Each channel's centre and half range. A centre within `near` of the range from zero becomes zero."""
     low, high = (
         np.min([a.min(axis=0) for a in arrays], axis=0),
         np.max([a.max(axis=0) for a in arrays], axis=0),
@@ -89,15 +89,18 @@ def extent(arrays: Sequence[Reals], paired: bool) -> tuple[Reals, Reals]:
     if not np.abs([low, high]).max() < 1e150:
         raise InputError(f"a value of {np.abs([low, high]).max():g} is too large to be a measurement")
     centre = (high + low) / 2
-    centre[paired | (np.abs(centre) < (high - low) / 8)] = 0
+    centre[paired | (np.abs(centre) < near * (high - low))] = 0
     half = np.maximum(high - centre, centre - low)
     if paired and len(half) % 2 == 0:
         half = half.reshape(-1, 2).max(axis=1).repeat(2)
     return centre, np.where(half > 1e-150, half, np.maximum(np.abs(centre), 1))
 
 
-def front_end(inputs: Sequence[Reals], names: Sequence[str], paired: bool, settings: Settings) -> FrontEnd:
-    centre, half = extent(inputs, paired)
+def front_end(
+    inputs: Sequence[Reals], names: Sequence[str], paired: bool, settings: Settings, fades: bool = True
+) -> FrontEnd:
+    # A reservoir that does not fade reads a path from the port's zero, so that zero must stay the data's.
+    centre, half = extent(inputs, paired) if fades else extent(inputs, paired, near=1)
     half = half * INPUT_HEADROOM
     if settings.input_range is not None:
         low, high = settings.input_range

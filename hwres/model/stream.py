@@ -1,21 +1,38 @@
 """A model running: samples in, samples out, in users' units."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from hwres.engine import Converter
 from hwres.errors import InputError
 from hwres.graph.netlist import Integers, Reals
 from hwres.model.arrays import recording
 from hwres.model.feedback import SWITCH
-from hwres.model.scaling import encode
 
 if TYPE_CHECKING:
     from hwres.model.model import Model
 
 _CHUNK_WORDS = 1 << 16
+
+
+class _Setup:
+    """What all streams of a model share, since making it takes longer than running a short one."""
+
+    def __init__(self, model: "Model", reference: bool) -> None:
+        program, ports = model.program, model.outputs
+        self.runner = model.float_runner if reference else model.runner
+        steps = program.lsb[program.inputs] if reference else None
+        self.convert = Converter(model.inputs, model.input_range, steps)
+        self.unit = np.ones(program.size) if reference else program.lsb
+        self.scale = np.array([port.scale for port in ports]) / program.lsb[program.outputs]
+        self.offset = np.array([port.offset for port in ports])
+
+
+_setups: WeakKeyDictionary["Model", dict[bool, _Setup]] = WeakKeyDictionary()
 
 
 class Stream:
@@ -28,14 +45,12 @@ class Stream:
     def __init__(self, model: "Model", reference: bool = False) -> None:
         self.model, self.reference = model, reference
         self.clipped_inputs = self.saturations = 0
-        self._runner = model.float_runner if reference else model.runner
+        setups = _setups.setdefault(model, {})
+        if reference not in setups:
+            setups[reference] = _Setup(model, reference)
+        self._setup = setups[reference]
+        self._runner = self._setup.runner
         self._state = self._runner.start()
-        self._unit = np.ones(model.program.size) if reference else model.program.lsb
-        program, ports = model.program, model.outputs
-        self._scale = np.array([port.scale for port in ports]) / program.lsb[program.outputs]
-        self._offset = np.array([port.offset for port in ports])
-        slack = np.array([port.scale / 2 for port in model.inputs])
-        self._low, self._high = model.input_range[:, 0] - slack, model.input_range[:, 1] + slack
 
     def __call__(self, inputs: ArrayLike) -> Reals:
         """The outputs for the next samples, time by channel."""
@@ -46,17 +61,13 @@ class Stream:
 
     def decode(self, outputs: Reals) -> Reals:
         """The values of the output wires, in the targets' units. Works in place."""
-        outputs *= self._scale
-        outputs += self._offset
+        outputs *= self._setup.scale
+        outputs += self._setup.offset
         return outputs
 
     def watch(self, inputs: ArrayLike, wires: Integers) -> Reals:
         """The real values of any wires."""
-        samples = self.checked(inputs)
-        values = np.empty((len(samples), len(wires)))
-        for rows in pieces(len(samples), len(wires)):
-            np.multiply(self._advance(samples[rows], wires), self._unit[wires], out=values[rows])
-        return values
+        return self._watch(self.checked(inputs), wires)
 
     def forecast(self, steps: int) -> Reals:
         """Feed each output back as the next input, `steps` times."""
@@ -79,41 +90,53 @@ class Stream:
         samples, program = self.checked(inputs), self.model.program
         wires = program.states if states else program.outputs
         values = np.empty((len(samples), len(wires)))
-        for rows, piece in self.aligned(samples, wires):
+        for rows, piece in self._aligned(samples, wires):
             values[rows] = piece if states else self.decode(piece)
         return values
 
     def checked(self, inputs: ArrayLike) -> Reals:
         samples = recording(inputs, "inputs")
-        if samples.shape[1] != len(self._low):
-            raise InputError(f"the model takes inputs of shape (time, {len(self._low)}), not {samples.shape}")
+        if samples.shape[1] != len(self.model.inputs):
+            raise InputError(
+                f"the model takes inputs of shape (time, {len(self.model.inputs)}), not {samples.shape}"
+            )
         return samples
-
-    def _advance(self, samples: Reals, wires: Integers) -> NDArray[Any]:
-        program = self.model.program
-        self.clipped_inputs += int(np.count_nonzero((samples < self._low) | (samples > self._high)))
-        codes = encode(self.model.inputs, samples)
-        trace = self._runner.run(
-            codes * program.lsb[program.inputs] if self.reference else codes, wires, self._state
-        )
-        self.saturations += int(trace.saturations.sum())
-        return trace.values
 
     def aligned(self, inputs: ArrayLike, wires: Integers) -> Iterator[tuple[slice, Reals]]:
         """A whole recording in pieces, with the delay undone by holding its last sample: row t answers t."""
-        samples, delay = self.checked(inputs), self.model.settings.delay
-        self.watch(samples[:delay], wires)
+        return self._aligned(self.checked(inputs), wires)
+
+    def _aligned(self, samples: Reals, wires: Integers) -> Iterator[tuple[slice, Reals]]:
+        if delay := self.model.settings.delay:
+            self._watch(samples[:delay], wires)
         for rows in pieces(len(samples), len(wires)):
             ahead = samples[rows.start + delay : rows.stop + delay]
-            values, clipped = self.watch(ahead, wires), self.clipped_inputs
+            values, clipped = self._watch(ahead, wires), self.clipped_inputs
             if held := rows.stop - rows.start - len(ahead):
                 short = max(delay - len(samples), 0) * (rows.start == 0)
-                values = np.vstack([values, self.watch(samples[-1:].repeat(short + held, 0), wires)[short:]])
+                values = np.vstack([values, self._watch(samples[-1:].repeat(short + held, 0), wires)[short:]])
                 self.clipped_inputs = clipped
             yield rows, values
+
+    def _watch(self, samples: Reals, wires: Integers) -> Reals:
+        if len(samples) > _piece_length(len(wires)):
+            values = np.empty((len(samples), len(wires)))
+            for rows in pieces(len(samples), len(wires)):
+                values[rows] = self._watch(samples[rows], wires)
+            return values
+        codes, clipped = self._setup.convert(samples)
+        trace = self._runner.advance(codes, self._runner.watching(wires), self._state)
+        self.clipped_inputs += clipped
+        if np.count_nonzero(trace.saturations):
+            self.saturations += int(trace.saturations.sum())
+        return np.asarray(trace.values * self._setup.unit[wires])
+
+
+def _piece_length(width: int) -> int:
+    return max(_CHUNK_WORDS // (width + 3), 1024)
 
 
 def pieces(length: int, width: int) -> Iterator[slice]:
     """Stretches that stay in the cache, so that memory does not grow with the length."""
-    step = max(_CHUNK_WORDS // (width + 3), 1024)
+    step = _piece_length(width)
     return (slice(start, min(start + step, length)) for start in range(0, length, step))

@@ -1,0 +1,217 @@
+import logging
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hwres
+from hwres import InputError
+from hwres.fixed.cycles import has_loop_delay
+from tests.graphs import evaluate
+from tests.systems import QUICK, nmse, wiener
+
+U, Y = wiener()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return hwres.fit(U, Y, **QUICK)
+
+
+def test_the_score_is_that_of_the_integer_program_on_the_held_out_rows(model):
+    codes = evaluate(model.program, model.encode(U))[0][:, model.program.outputs]
+    assert np.array_equal(model.run(U), model.decode(codes))
+    score = model.details["score"]
+    assert score["samples"] == 300
+    assert score["nmse"] == pytest.approx(nmse(model.decode(codes)[1200:], Y[1200:]))
+    assert score["rmse"] == pytest.approx(np.sqrt(score["nmse"] * Y[1200:].var()))
+    assert score["float_nmse"] == pytest.approx(nmse(model.run(U, reference=True)[1200:], Y[1200:]))
+    assert score["nmse"] < 0.03
+
+
+@pytest.mark.parametrize(
+    "settings", [{"family": "sas", "units": 12}, {"budget": 8}, {**QUICK, "margin": 0.1}]
+)
+def test_held_out_rows_inform_no_choice(settings):
+    u, y = U.copy(), Y.copy()
+    u[1200:], y[1200:] = 50 * u[1200:], -7.0
+    first, second = hwres.fit(U, Y, **settings), hwres.fit(u, y, **settings)
+    assert np.array_equal(first.run(U), second.run(U))
+    assert second.details["score"]["clipped_inputs"] > 250
+
+
+def test_fault_9_no_state_leaks_between_runs(model):
+    whole = model.run(U[:100])
+    model.run(Y)
+    assert np.array_equal(model.run(U[:100]), whole)
+    assert np.array_equal(model.run([Y, U[:100]])[1], whole)
+    stream = model.stream()
+    assert np.array_equal(np.vstack([stream(piece) for piece in np.split(U[:100], [37, 37])]), whole)
+
+
+def test_fault_10_a_seed_gives_the_same_files_in_any_process(tmp_path):
+    np.save(tmp_path / "data.npy", np.column_stack([U, Y]))
+    script = (
+        "from hwres.cli import main\n"
+        "for family, size in ('sas', '--units'), ('grown', '--budget'):\n"
+        "    assert not main(['fit', '../data.npy', '-o', family, '--family', family, size, '8'])\n"
+        "    assert not main(['export', family, '-o', 'rtl', '--name', family])"
+    )
+    written = []
+    for count in "12":
+        (folder := tmp_path / f"run {count}").mkdir()
+        threads = dict.fromkeys(["PYTHONHASHSEED", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], count)
+        subprocess.run([sys.executable, "-c", script], cwd=folder, env=os.environ | threads, check=True)
+        written.append({p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()})
+    assert Path("rtl/grown.v") in written[0]
+    assert written[0] == written[1]
+    assert hwres.fit(U, Y, **QUICK, seed=1).program.digest != hwres.fit(U, Y, **QUICK).program.digest
+
+
+def test_fault_12_one_rule_for_shapes(model):
+    flat = model.run(U)
+    assert flat.shape == (1500, 1)
+    for u, y in [(U[:, None], Y), (U, Y[:, None]), (U[None, :, None], Y[None, :, None]), (list(U), list(Y))]:
+        assert np.array_equal(hwres.fit(u, y, **QUICK).run(U), flat)
+    assert np.array_equal(model.run(np.stack([U, U])[..., None]), [flat, flat])
+    assert model.run(U[:0]).shape == (0, 1)
+    assert np.array_equal(model.run(U[:1]), flat[:1])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m: m.run(U[None]), r"\(time, 1\), not \(1, 1500\)"),
+        (lambda m: m.score(U, Y[None]), r"\(1500, 1\).*\(1, 1500\)"),
+        (lambda m: m.score(U[:5], Y[:5]), "washout"),
+        (lambda m: hwres.fit(U, Y[:-1]), r"unequal lengths.*\(1500, 1\).*\(1499, 1\)"),
+        (lambda m: hwres.fit(U[None], Y[None]), "too few rows"),
+        (lambda m: hwres.fit(U[:0], Y[:0]), "too few rows"),
+        (lambda m: hwres.fit(U, Y, washout=2000), "washout of 2000"),
+        (lambda m: hwres.fit(U.reshape(2, 5, 5, 30), Y), r"\(2, 5, 5, 30\)"),
+    ],
+)
+def test_fault_12_errors_name_the_shapes(model, call, message):
+    with pytest.raises(InputError, match=message):
+        call(model)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_fault_4_values_that_are_not_finite_are_refused_with_their_row(model, value):
+    bad = U.astype(np.float32)
+    bad[17] = value
+    for call in (lambda: model.run(bad), lambda: hwres.fit(U, bad), lambda: model.encode(bad.repeat(2)[::2])):
+        with pytest.raises(InputError, match="row 17"):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"unit": 3}, "no setting 'unit'"),
+        ({"units": 0}, "units must be"),
+        ({"units": 2.5}, "units must be"),
+        ({"bits": 64}, "bits must be"),
+        ({"test": 1}, "test must be"),
+        ({"input_range": (1, -1)}, "low to high"),
+        ({"family": "sas", "options": {"rho": 1}}, "no option 'rho'"),
+        ({"family": "sas", "options": {"ring": "fast"}}, "ring"),
+        ({"family": "sas", "law": "paper", "options": {"delta": "x"}}, "delta"),
+        ({"law": "paper", "family": "esn"}, "law"),
+        ({**QUICK, "budget": 5}, "budget allows 5"),
+        ({**QUICK, "closed_loop": True}, "--ahead 1"),
+        ({"gain": 2}, "--inverse"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        hwres.fit(U, Y, **settings)
+
+
+def test_fault_11_a_constant_input_gives_the_mean_and_a_constant_target_is_refused():
+    model = hwres.fit(np.full(1500, 3.0), Y, **QUICK, test=0)
+    assert model.run(np.full(200, 3.0))[-1] == pytest.approx(Y[100:].mean(), abs=1e-3)
+    with pytest.raises(InputError, match="constant"):
+        hwres.fit(U, np.ones(1500))
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e9, 0), (1e-3, 1e3)])
+def test_units_and_offsets_do_not_matter(model, scale, offset):
+    moved = hwres.fit(U * scale + offset, Y * scale - offset, **QUICK)
+    assert moved.details["score"]["nmse"] < 1.5 * model.details["score"]["nmse"]
+
+
+def test_clipping_is_reported_and_the_model_recovers(model, caplog):
+    loud = U.copy()
+    loud[100:110] = 1e6
+    with caplog.at_level(logging.WARNING, "hwres"):
+        outputs = model.run(loud)
+    assert "10 input values were clipped" in caplog.text
+    assert model.score(loud, Y).clipped_inputs == 10
+    assert outputs[200:] == pytest.approx(model.run(U)[200:], abs=1e-3)
+
+
+def test_a_delay_lets_the_model_look_ahead_and_is_undone():
+    target = np.roll(U, -3)
+    model = hwres.fit(U, target, **QUICK, delay=3)
+    assert nmse(model.run(U)[100:-3], target[100:-3]) < 0.01
+    assert np.array_equal(model.stream()(U)[3:], model.run(U)[:-3])
+
+
+def test_a_loop_delay_is_met():
+    model = hwres.fit(U, Y, **QUICK, loop_delay=4)
+    assert has_loop_delay(model.program, 4)
+    assert model.details["score"]["nmse"] < 0.1
+
+
+def test_a_budget_sizes_a_random_reservoir():
+    model = hwres.fit(U, Y, family="sas", budget=60)
+    assert 50 < model.cost.multiplications <= 60
+
+
+def test_retraining_changes_the_readout_alone(model):
+    target = 1000 * np.roll(U, 1) ** 2 + 5
+    again = hwres.retrain(model, U, target)
+    assert again.program.digest == model.program.digest and again.inputs == model.inputs
+    assert nmse(again.run(U)[1200:], target[1200:]) == pytest.approx(again.details["score"]["nmse"])
+    assert again.details["score"]["nmse"] < 0.1
+    assert np.array_equal(hwres.retrain(again, U, Y).run(U), model.run(U))
+
+
+def test_a_readout_of_ones_own_is_computed_to_the_last_bits(model):
+    weights = np.random.default_rng(0).normal(size=(1, model.units)) / 20
+    outputs = model.with_readout(weights, [0.1]).run(U)
+    assert outputs == pytest.approx(model.states(U) @ weights.T + 0.1, abs=2e-4)
+
+
+def test_pinned_ports_are_part_of_the_model_and_survive_retraining():
+    volts = 1.65 + 0.2 * U
+    model = hwres.fit(volts, Y, **QUICK, bits=12, input_format="u16:0:3.3", output_format="s8:4")
+    for pinned in (model, hwres.retrain(model, volts, -Y / 2)):
+        assert (pinned.inputs[0].width, pinned.inputs[0].offset_binary) == (16, True)
+        assert not np.any(pinned.run(volts) * 32 % 1)
+        assert pinned.details["score"]["nmse"] < 0.04
+
+
+def test_a_fixed_readout_has_no_parameters(model):
+    fixed = hwres.fit(U, Y, **QUICK, fixed_readout=True)
+    assert not fixed.program.parameters
+    assert fixed.details["score"]["nmse"] < 1.1 * model.details["score"]["nmse"]
+    with pytest.raises(InputError, match="fixed"):
+        hwres.retrain(fixed, U, Y)
+
+
+def test_a_margin_narrows_the_signals_and_keeps_the_error(model):
+    narrow = hwres.fit(U, Y, **QUICK, margin=0.2)
+    assert narrow.program.width[narrow.program.states].mean() < 14
+    assert narrow.details["validation_nmse"] < 1.21 * model.details["validation_nmse"]
+
+
+def test_several_recordings_each_start_from_zero():
+    parts = [wiener(400, seed) for seed in range(4)]
+    model = hwres.fit([u for u, _ in parts], [y for _, y in parts], **QUICK)
+    assert model.details["score"]["samples"] == 4 * 80
+    assert nmse(model.run(U), Y) < 0.03
