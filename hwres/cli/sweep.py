@@ -32,7 +32,7 @@ def arguments(parser: ArgumentParser) -> None:
     option("data", metavar="DATA", nargs="+", help="recordings; the state restarts with each")
     option("-o", "--output", metavar="DIR", required=True, help="for the results; give it again to resume")
     option("--cost", metavar="LIST", type=_words, default=["luts", "dsps"],
-           help="what the front weighs: luts,dsps (default), ffs, brams, multiplications, adders")  # fmt: skip
+           help="costs to weigh: luts,dsps (default), ffs, brams, multiplications, adders")  # fmt: skip
     option("--synth", choices=("front", "all"), help="synthesise the estimated front, or every design")
     option("--no-route", action="store_true", help="with --synth: count resources, and estimate the speed")
     option("--jobs", metavar="N", type=data_options.positive, help="local processes (default: one per core)")

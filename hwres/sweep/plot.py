@@ -35,8 +35,11 @@ def _scatter(panel: Any, rows: list[Row], front: list[Row], measure: str) -> Non
         own, colour = [row for row in rows if row["family"] == family], f"C{number}"
         panel.scatter(*points(own), facecolors="none", edgecolors=colour, alpha=0.6)
         panel.scatter(*points([row for row in own if row["front"]]), color=colour, label=family)
-    for number, place in enumerate(zip(*points(front), strict=True), 1):
-        panel.annotate(str(number), place, xytext=(4, 4), textcoords="offset points", fontsize=8)
+    labels: dict[str, list[Any]] = {}  # points that nearly coincide share a label
+    for number, (x, y) in enumerate(zip(*points(front), strict=True), 1):
+        labels.setdefault(f"{x:.1e} {y:.0e}", [(x, y)]).append(str(number))
+    for place, *numbers in labels.values():
+        panel.annotate(",".join(numbers), place, xytext=(4, 4), textcoords="offset points", fontsize=8)
     values = points(rows)[0]
     if 0 < 20 * min(values) < max(values):
         panel.set_xscale("log")

@@ -64,7 +64,9 @@ class Processes(ThreadPoolExecutor):
         with self._lock:
             self._stopped = True
             for child in self._children.values():
-                child.terminate()
+                assert child.stdin
+                with suppress(OSError):
+                    child.stdin.close()
         self.shutdown()
         for child in self._children.values():
             _close(child)
@@ -92,6 +94,7 @@ class Processes(ThreadPoolExecutor):
                     [sys.executable, "-P", os.fspath(_CHILD)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
+                    start_new_session=True,
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
                 )
             return self._children[thread]
