@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass
 from functools import cache, cached_property
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -170,7 +171,8 @@ class _Search:
         return [placement for placement in attempts if placement]
 
     def _attempt(self, period: int, plain: bool) -> Placement | None:
-        longest = period if plain else round(period * self.rng.choice((1, 0.8, 0.7, 0.6, 0.5, 0.35)))
+        share = 1 if plain else self.rng.choice((1, 1, 0.8, 0.65, 0.55, 0.38))
+        longest = ceil(share * min(period, self.longest))
         jobs = self.whole if longest >= self.longest else self.pieces(longest)
         if jobs is None or jobs.steps > period * self.lanes or max(job.limbs for job in jobs.all) > period:
             return None

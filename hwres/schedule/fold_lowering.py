@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, product
+from math import isqrt
 
 import numpy as np
 
@@ -34,6 +35,14 @@ def lower(program: Program, word: int, options: CoreOptions) -> list[Job]:
 
 def _zeros(code: int) -> int:
     return (code & -code).bit_length() - 1
+
+
+def _two_factors(code: int, word: int) -> tuple[int, int] | None:
+    """Two words whose product is this code, if there are any: the first is as small as it can be."""
+    limit = 1 << word - 1
+    candidates = np.arange(abs(code) // limit + 1, min(isqrt(abs(code)) + 2, limit))
+    divisors = candidates[code % candidates == 0] if len(candidates) else ()
+    return (int(divisors[0]), code // int(divisors[0])) if len(divisors) else None
 
 
 class _Lowering:
@@ -83,6 +92,9 @@ class _Lowering:
     def _is_exact(self, wire: int) -> bool:
         return not (self.program.shift[wire] or self.proved.saturates[wire])
 
+    def _is_bias(self, term: Term) -> bool:
+        return term.left == ONE and not (term.left_lag or term.is_product)
+
     def _is_hidden_sum(self, wire: int) -> bool:
         return self.program.node_of(wire).op is Op.SUM and wire not in self.seen
 
@@ -124,7 +136,13 @@ class _Lowering:
         """Low zeros that all terms share are left out, as far as rounding at `reach` bits less drops them."""
         drop, width = int(self.program.shift[wire]), self.width[wire]
         terms = [term for term in terms if term.coefficient]
-        base = min([drop - reach, *(_zeros(term.coefficient) for term in terms)])
+        biases = [term for term in terms if self._is_bias(term)]
+        terms = [term for term in terms if not self._is_bias(term)]
+        bias = sum(term.coefficient for term in biases)
+        # Bits of the bias that lie below every other term, and below the half that rounds, change nothing.
+        spare = max(drop - reach - 1, _zeros(bias)) if bias else drop
+        base = min([drop - reach, spare, *(_zeros(term.coefficient) for term in terms)])
+        terms += [term._replace(coefficient=bias) for term in biases[:1]]
         steps = self._steps([term._replace(coefficient=term.coefficient >> base) for term in terms])
         clamps = bool(self.proved.saturates[wire])
         counted = clamps and not self.program.clip[wire]
@@ -139,6 +157,9 @@ class _Lowering:
         for scale, variables, lag in sorted(factored, key=lambda factors: not factors[1]):
             if len(variables) == 2:  # the scale is a signed power of two
                 steps += self._product(*variables, shift=_zeros(scale), lag=lag, negative=scale < 0)
+                continue
+            if not variables and (pair := _two_factors(scale, self.word)):
+                steps.append(Step(*map(constant, pair), 0, lag, abs(scale)))
                 continue
             least, most = max(signed_width(scale) - self.word, 0), _zeros(scale)
             usual = (s for s in (*sorted(shifts), self.word - 1) if least <= s <= most)

@@ -2,8 +2,9 @@
 
 from hwres.synth.devices import DEVICES, Device, Resources, find_device
 from hwres.synth.estimates import Estimate, estimate
+from hwres.synth.fit_planning import plan_fit
 from hwres.synth.flow import Report, synth
-from hwres.synth.planning import check_fits, plan_core, plan_fit
+from hwres.synth.planning import check_fits, plan_core
 
 __all__ = [
     "DEVICES",

@@ -4,6 +4,9 @@ from dataclasses import astuple, dataclass, fields, replace
 
 from hwres.errors import InputError
 
+# iCE40 UltraPlus Family Data Sheet, sysDSP timing: a 16 by 16 multiplier without its pipeline register.
+ICE40_DSP_MHZ = 50.0
+
 _NOUNS = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSP blocks", "brams": "block RAMs"}
 
 
@@ -42,6 +45,16 @@ class Device:
     def __str__(self) -> str:
         return self.part if self.speed_grade is None else f"{self.part}, speed grade {self.speed_grade}"
 
+    def logic_cells(self, need: Resources) -> int:
+        """An iCE40's flip-flop shares a cell only with the LUT that feeds it, as about half of them do."""
+        apart = need.ffs // 2 if self.family == "ice40" else 0
+        return max(need.luts + apart, need.ffs * self.capacity.luts // self.capacity.ffs)
+
+    def excess(self, need: Resources) -> list[str]:
+        """One phrase for each kind that does not fit."""
+        cells, have = self.logic_cells(need), self.capacity.luts
+        return need.beyond(self.capacity) or [f"about {cells:,} logic cells of {have:,}"] * (cells > have)
+
     @property
     def speed(self) -> float:
         """Roughly how fast its fabric runs, where an ECP5 of speed grade 8 is 1."""
@@ -65,6 +78,11 @@ DEVICES = {
         Device("xc7", "Xilinx 7-series", "xc7", Resources(1221600, 2443200, 3600, 3760), ()),
     )
 }
+
+
+def through_ice40_dsp(fabric_mhz: float, open_ends: int) -> float:
+    """At each end of a multiplier that has no register, up to a period of the fabric adds to its delay."""
+    return min(fabric_mhz, 1 / (1 / ICE40_DSP_MHZ + open_ends / fabric_mhz))
 
 
 def find_device(name: str | Device, speed_grade: int | None = None) -> Device:

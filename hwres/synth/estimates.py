@@ -9,14 +9,14 @@ from hwres.model import Model
 from hwres.schedule import CoreOptions, Pipeline, schedule
 from hwres.schedule.fold import Folded
 from hwres.schedule.pipeline import MAX_PARALLEL_TERMS
-from hwres.synth.devices import Device, Resources, find_device
+from hwres.synth.devices import Device, Resources, find_device, through_ice40_dsp
 from hwres.synth.tally import Tally
 from hwres.synth.tally_folded import tally_folded
 from hwres.synth.tally_parallel import tally_parallel
 from hwres.synth.tally_shell import tally_shell
 
 USUAL_FOLDING = 32
-FOLDED_MHZ = {"ecp5": 130.0, "ice40": 130.0, "xc7": 130.0}  # before the device's `speed`
+FOLDED_MHZ = {"ecp5": 130.0, "ice40": 180.0, "xc7": 130.0}  # before the device's `speed`
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Estimate:
 
     @property
     def excess(self) -> list[str]:
-        return self.resources.beyond(self.device.capacity)
+        return self.device.excess(self.resources)
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -76,9 +76,10 @@ def estimate(model: Model, options: CoreOptions | None = None, device: str | Dev
         clock, busy = plan.clock_mhz, 1.0
     if not options.bare:
         tally_shell(tally, plan)
-    return Estimate(
-        device, options, tally.resources(), plan.cycles_per_sample, plan.latency, clock * device.speed, busy
-    )
+    clock *= device.speed
+    if device.family == "ice40" and tally["dsps"]:
+        clock = through_ice40_dsp(clock, open_ends=2 * bool(tally["widened"]))
+    return Estimate(device, options, tally.resources(), plan.cycles_per_sample, plan.latency, clock, busy)
 
 
 def rate_text(samples_per_second: float) -> str:

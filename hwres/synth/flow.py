@@ -17,17 +17,8 @@ from hwres.synth.netlist import Synthesized, synthesize
 from hwres.synth.place import Placed, place
 from hwres.synth.planning import check_fits
 from hwres.synth.tools import tool_version
-from hwres.synth.trial import try_netlist
 
-KEPT = (
-    "netlist.v",
-    "netlist.json",
-    "cells.v",
-    "yosys.log",
-    "nextpnr-ecp5.log",
-    "nextpnr-ice40.log",
-    "report.json",
-)
+KEPT = "netlist.json", "yosys.log", "nextpnr-ecp5.log", "nextpnr-ice40.log", "report.json"
 
 
 @dataclass(frozen=True)
@@ -113,7 +104,8 @@ def _checked_netlist(
     model: Model, options: CoreOptions, device: Device, folder: Path
 ) -> tuple[Synthesized, int]:
     """The netlist, and the number of samples for which it equalled the model."""
-    from hwres.export import export  # estimates do without Amaranth
+    from hwres.export import export  # estimates need neither Amaranth nor the simulator
+    from hwres.synth.trial import try_netlist
 
     manifest = export(model, folder / "rtl", options).manifest
     log.info("synthesising for the %s", device.part)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hwres.synth.devices import Device, Resources
-from hwres.synth.tools import yosys, yosys_share
+from hwres.synth.tools import yosys
 
 _VERILOG = Path(__file__).with_name("verilog")
 
@@ -36,8 +36,6 @@ class Synthesized:
     module: dict[str, Any]
     """The flat netlist, as Yosys writes it in JSON."""
     resources: Resources
-    sources: list[Path]
-    """Verilog that simulates the netlist: itself, then the models of its cells."""
 
 
 def recipe(device: Device, top: str, folder: Path) -> list[str]:
@@ -45,12 +43,19 @@ def recipe(device: Device, top: str, folder: Path) -> list[str]:
 
     Yosys has been seen to lose logic when it packs adders into DSP blocks, so it is never allowed to.
     """
+    shutil.copytree(_VERILOG, folder, dirs_exist_ok=True)
+    chains = "opt -nodffe -nosdff; wreduce; opt_expr -fine; opt_clean; techmap -map carry_chain.v"
     if device.family == "ecp5":
-        return [f"synth_lattice -family ecp5 -top {top} -nowidelut -run :check"]
+        flow = f"synth_lattice -family ecp5 -top {top} -nowidelut"
+        return [f"{flow} -run :coarse", f"proc; flatten; {chains}", f"{flow} -run coarse:check"]
     if device.family == "xc7":
-        flow = f"synth_xilinx -top {top} -flatten -noiopad -noclkbuf -run :check"
-        return ["scratchpad -set xilinx_dsp.multonly 1", flow]
-    shutil.copy(_VERILOG / "ice40_multiply.v", folder)
+        flow = f"synth_xilinx -top {top} -flatten -noiopad -noclkbuf"
+        return [
+            "scratchpad -set xilinx_dsp.multonly 1",
+            f"{flow} -run :coarse",
+            chains,
+            f"{flow} -run coarse:check",
+        ]
     middle = "TOP_8x8_MULT_REG", "BOT_8x8_MULT_REG", "PIPELINE_16x16_MULT_REG1"
     return [
         f"synth_ice40 -device u -top {top} -run :coarse",
@@ -60,25 +65,42 @@ def recipe(device: Device, top: str, folder: Path) -> list[str]:
         # Yosys puts a product's register in the middle of the multiplier, where nothing times what follows.
         f"setparam {' '.join(f'-set {name} 0' for name in middle)} -set PIPELINE_16x16_MULT_REG2 1"
         " t:SB_MAC16 r:PIPELINE_16x16_MULT_REG1>0 %i r:PIPELINE_16x16_MULT_REG2<1 %i",
+        chains,
         f"synth_ice40 -device u -top {top} -run coarse:check",
     ]
 
 
 def synthesize(folder: Path, sources: Sequence[str], top: str, device: Device) -> Synthesized:
-    """Map the Verilog files in `folder`, leaving the result there as netlist.json and netlist.v."""
+    """Map the Verilog files in `folder`, leaving the result there as netlist.json."""
     yosys(
         [
-            *(f"read_verilog {source}" for source in sources),
+            *(f"read_verilog {_with_hex_files(folder, source)}" for source in sources),
             *recipe(device, top, folder),
             FINISH.format(top=top),
             "write_json netlist.json",
-            # A simulator wakes every reader of a vector when any bit of it changes.
-            "splitnets; opt_clean -purge; setundef -zero -params; write_verilog -noattr netlist.v",
         ],
         folder,
     )
     module = json.loads((folder / "netlist.json").read_text())["modules"][top]
-    return Synthesized(top, module, count(module), [folder / "netlist.v", _cell_models(device, folder)])
+    return Synthesized(top, module, count(module))
+
+
+def _with_hex_files(folder: Path, source: str) -> str:
+    """The same Verilog with the contents of memories in files, which Yosys reads a hundred times as fast."""
+    stem = Path(source).stem
+
+    def from_file(run: re.Match[str]) -> str:
+        words, file = re.findall(r"\[(\d+)\] = \d+'([dh])(\w+);", run[0]), f"{stem}.{run[1]}.hex"
+        lines = (f"@{int(at):x} {int(word, 10 if base == 'd' else 16):x}\n" for at, base, word in words)
+        (folder / file).write_text("".join(lines))
+        return f'  initial $readmemh("{file}", {run[1]});\n'
+
+    word = r"\[\d+\] = \d+'[dh]\w+;\n"
+    text = re.sub(
+        rf"  initial (\w+){word}(?:  initial \1{word}){{64,}}", from_file, (folder / source).read_text()
+    )
+    (folder / f"{stem}.yosys.v").write_text(text)
+    return f"{stem}.yosys.v"
 
 
 def count(module: Mapping[str, Any]) -> Resources:
@@ -87,18 +109,3 @@ def count(module: Mapping[str, Any]) -> Resources:
         (each,) = [cost for pattern, cost in _CELLS.items() if re.fullmatch(pattern, kind)]
         total += Resources(*(number * part for part in (each.luts, each.ffs, each.dsps, each.brams)))
     return total
-
-
-def _cell_models(device: Device, folder: Path) -> Path:
-    """Yosys's own models, and ours for the cells of which it has only the ports."""
-    theirs, ours = {
-        "ecp5": (["lattice/common_sim.vh", "lattice/ccu2c_sim.vh"], ["block_ram.v", "ecp5_cells.v"]),
-        "ice40": (["ice40/cells_sim.v"], []),
-        "xc7": (["xilinx/cells_sim.v"], ["block_ram.v", "xc7_cells.v"]),
-    }[device.family]
-    library = "".join((yosys_share() / name).read_text() for name in theirs)
-    library = re.sub(r"^module RAMB(18|36)E1\b", r"module unused_RAMB\1E1", library, flags=re.MULTILINE)
-    path = folder / "cells.v"
-    header = "`define NO_INCLUDES\n`define NO_ICE40_DEFAULT_ASSIGNMENTS\n"
-    path.write_text(header + library + "".join((_VERILOG / name).read_text() for name in ours))
-    return path

@@ -7,12 +7,9 @@ from typing import Any
 
 from hwres.errors import CheckError
 from hwres.hdl.wrapper import WRAPPER, wrapped
-from hwres.synth.devices import Device, Resources
+from hwres.synth.devices import ICE40_DSP_MHZ, Device, Resources, through_ice40_dsp
 from hwres.synth.netlist import FINISH, Synthesized, count, recipe
 from hwres.synth.tools import run, yosys
-
-# iCE40 UltraPlus Family Data Sheet, sysDSP timing: a 16 by 16 multiplier without its pipeline register.
-ICE40_DSP_MHZ = 50.0
 
 
 @dataclass(frozen=True)
@@ -63,8 +60,7 @@ def nextpnr(folder: Path, netlist: str, device: Device, *arguments: str) -> dict
 def honest_mhz(nextpnr_mhz: float, module: dict[str, Any]) -> float:
     """Allow for the multipliers of an iCE40, whose pins nextpnr takes for registers.
 
-    Where a pin has no register, the path outside, which is at most one of nextpnr's periods, adds to the
-    multiplier's delay. On an ECP5 the registers stay in the fabric, and nextpnr times the whole path.
+    On an ECP5 the registers stay in the fabric, and nextpnr times the whole path.
     """
     slowest = nextpnr_mhz
     for cell in module["cells"].values():
@@ -74,7 +70,7 @@ def honest_mhz(nextpnr_mhz: float, module: dict[str, Any]) -> float:
                 f"{pin}_REG" for pin in "AB" if any(isinstance(b, int) for b in cell["connections"][pin])
             }
             open_ends = (not varying <= is_set) + ("PIPELINE_16x16_MULT_REG2" not in is_set)
-            slowest = min(slowest, 1 / (1 / ICE40_DSP_MHZ + open_ends / nextpnr_mhz))
+            slowest = min(slowest, through_ice40_dsp(nextpnr_mhz, open_ends))
     return slowest
 
 

@@ -1,43 +1,30 @@
-"""From a device and a sample rate to the settings of a fit and the options of a core."""
+"""From a device and a sample rate to the options of a core, and the refusal of cores that cannot fit."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from math import ceil, isfinite
-from typing import Any
 
 from hwres.errors import CheckError, InputError
-from hwres.fixed.cost import TILE_BITS
 from hwres.model import Model
 from hwres.progress import log
 from hwres.schedule import CoreOptions
 from hwres.schedule.options import MAX_SAMPLES_PER_CLOCK
-from hwres.synth.devices import DEVICES, Device, find_device
+from hwres.synth.devices import DEVICES, Device, Resources, find_device
 from hwres.synth.estimates import FOLDED_MHZ, Estimate, estimate, rate_text
 
-LUT_TOLERANCE = 1.25  # an estimate this far past the device cannot be an error of the estimate
-FILL = 0.8  # of the LUTs and flip-flops that a plan may take, since the estimate may be low
+TOLERANCE = 1.2  # an estimate this far past the device cannot be an error of the estimate
+FILL = 0.85  # of the logic that a plan may take, since the estimate may be low
 CLOCK_MARGIN = 0.85  # of the estimated clock that a plan counts on
-
-# For planning a fit, before there is a model. Clocks are those of an ECP5 of speed grade 8.
-ONE_SAMPLE_LOOP_MHZ, PIPELINED_MHZ = 70.0, 125.0
-STAGES_PER_LOOP = 2
-LUTS_PER_MULTIPLICATION = 160
-LANES = {"ecp5": 1 / 900, "ice40": 1 / 600, "xc7": 1 / 700}  # of a folded core, for each LUT
-STEPS_PER_MULTIPLICATION = 2.5  # a folded core multiplies by cheap constants too
-LOOP_CLOCKS = 18  # of a folded core, for each rounding in a cycle
-LEAST_BUDGET, MOST_BUDGET = 4, 256  # more buys little accuracy for a much longer fit
 
 
 def check_fits(model: Model, options: CoreOptions, device: str | Device) -> Estimate:
     """The estimate of a core, or CheckError with the reason and a remedy if it cannot fit the device."""
     device = find_device(device)
     found = estimate(model, options, device)
-    capacity = device.capacity
-    lenient = replace(
-        capacity, luts=int(capacity.luts * LUT_TOLERANCE), ffs=int(capacity.ffs * LUT_TOLERANCE)
-    )
-    if not found.resources.beyond(replace(lenient, brams=capacity.brams + 1 + capacity.brams // 8)):
+    need = found.resources
+    least = Resources(int(need.luts / TOLERANCE), int(need.ffs / TOLERANCE), need.dsps, int(0.9 * need.brams))
+    if not device.excess(least):
         return found
     raise CheckError(
         f"the core does not fit the {device.part}: it needs {' and '.join(found.excess)}."
@@ -53,7 +40,7 @@ def plan_core(
     `sample_rate` is that of each stream. A folding or width in `options` is checked, not changed.
     """
     device, options = find_device(device), options or CoreOptions()
-    rate = _checked_rate(sample_rate) * options.streams
+    rate = checked_rate(sample_rate) * options.streams
     pinned = options.multipliers is not None or options.samples_per_clock > 1
     tried = [estimate(model, options, device)] if pinned else list(_search(model, options, device, rate))
     if enough := [found for found in tried if _is_roomy(found) and _sure_rate(found) >= rate]:
@@ -71,53 +58,6 @@ def plan_core(
         f"no core of this model is estimated to reach {rate_text(rate)} on the {device.part}:"
         f" {'; '.join(reasons)}. A fit with the same --device and --sample-rate sizes the model for them"
     )
-
-
-def plan_fit(device: str | Device, sample_rate: float, **settings: Any) -> dict[str, Any]:
-    """The settings of `fit`, with the largest budget and the least loop delay that suit the device and rate.
-
-    Settings that are given are kept, and refused if they are too much for it.
-    """
-    device, rate = find_device(device), _checked_rate(sample_rate)
-    budget, loop_delay = _allowance(device, rate, settings.get("budget") or MOST_BUDGET)
-    if budget < (settings.get("budget") or LEAST_BUDGET):
-        wanted = settings.get("budget") or LEAST_BUDGET
-        slower = rate
-        while _allowance(device, slower, wanted)[0] < wanted:
-            slower *= 0.97
-        raise CheckError(
-            f"at {rate_text(rate)} the {device.part} has room for {budget} multiplications per sample,"
-            f" not {wanted}: those would run at {rate_text(slower)}"
-        )
-    planned = {"budget": budget, "loop_delay": loop_delay} | (
-        {"bits": 16} if device.family == "ice40" else {}
-    )
-    planned |= settings
-    log.info(
-        "planned for %s on the %s: --budget %d --loop-delay %d --bits %d",
-        *(
-            rate_text(rate),
-            device.part,
-            planned["budget"],
-            planned["loop_delay"],
-            planned.get("bits", TILE_BITS),
-        ),
-    )
-    return planned
-
-
-def _allowance(device: Device, rate: float, most: int) -> tuple[int, int]:
-    """The budget, up to `most`, and the loop delay that it needs: the better of parallel and folded."""
-    capacity, mhz = device.capacity, rate / 1e6 / device.speed
-    width = ceil(mhz / PIPELINED_MHZ)
-    room = min(capacity.dsps, int(FILL * capacity.luts / LUTS_PER_MULTIPLICATION))
-    parallel = room // width * (width <= MAX_SAMPLES_PER_CLOCK)
-    parallel_delay = 1 if mhz <= ONE_SAMPLE_LOOP_MHZ else STAGES_PER_LOOP * width
-    clocks = int(CLOCK_MARGIN * FOLDED_MHZ[device.family] / mhz)
-    lanes = min(capacity.dsps, int(FILL * capacity.luts * LANES[device.family]))
-    folded = int(lanes * clocks / STEPS_PER_MULTIPLICATION) * (clocks >= 8)
-    offers = (min(parallel, most), parallel_delay), (min(folded, most), ceil(LOOP_CLOCKS / max(clocks, 1)))
-    return max(offers, key=lambda offer: (offer[0], -offer[1]))
 
 
 def _search(model: Model, options: CoreOptions, device: Device, rate: float) -> Iterator[Estimate]:
@@ -159,8 +99,9 @@ def _largest_folding(model: Model, options: CoreOptions, device: Device, lanes: 
         if _is_roomy(found):
             yield found
             return
-        lanes = min(lanes - 1, int(lanes / _share(found))) if _share(found) < 2 * lanes else 0
-        lanes = lanes or int(found.resources.dsps > 1 and _share(found) < found.resources.dsps)
+        if found.resources.brams > 1.5 * device.capacity.brams + 4 * lanes:
+            return  # the constants take the same memory however many lanes read them
+        lanes = min(lanes - 1, ceil(lanes / _share(found)))
 
 
 def _remedy(model: Model, options: CoreOptions, device: Device) -> str:
@@ -177,7 +118,7 @@ def _remedy(model: Model, options: CoreOptions, device: Device) -> str:
 def _share(found: Estimate) -> float:
     """Of the resource that is most used, counting the room that a plan leaves."""
     need, have = found.resources, found.device.capacity
-    fabric = max(need.luts / have.luts, need.ffs / have.ffs) / FILL
+    fabric = found.device.logic_cells(need) / have.luts / FILL
     return max(fabric, need.dsps / have.dsps, need.brams / have.brams)
 
 
@@ -199,7 +140,7 @@ def _flags(options: CoreOptions) -> str:
     return f"--samples-per-clock {options.samples_per_clock}"
 
 
-def _checked_rate(sample_rate: float) -> float:
+def checked_rate(sample_rate: float) -> float:
     if not (isfinite(sample_rate) and sample_rate > 0):
         raise InputError(f"the sample rate must be a positive number, not {sample_rate}")
     return sample_rate

@@ -55,7 +55,7 @@ class Tally(Counter[str]):
         """An iCE40's block has 16 by 16 bits, and adders do the rest."""
         self.add(dsps=1)
         if self.family == "ice40" and (rows := max(left - 16, 0) + max(right - 16, 0)):
-            self.add(adder=18 * rows + 16, gate=17 * rows)
+            self.add(widened=1, adder=18 * rows + 16, gate=17 * rows)
 
     def blocks(self, depth: int, width: int) -> None:
         shapes = self.fabric.block_shapes
@@ -64,7 +64,9 @@ class Tally(Counter[str]):
 
     def ram(self, depth: int, width: int, registered: bool = True) -> None:
         """One port that writes and one that reads, through a register or not."""
-        if small := self.fabric.small_ram:
+        if depth == 1:
+            self.add(ffs=width)
+        elif small := self.fabric.small_ram:
             banks = ceil(depth / small[0])
             if registered and banks * width * small[1] > self.fabric.block_luts:
                 self.blocks(depth, width)

@@ -1,6 +1,7 @@
 """The parts of the AXI shell."""
 
 from hwres.schedule import Schedule
+from hwres.schedule.layout import lane_bits
 from hwres.synth.tally import Tally
 
 SHELL_LUTS, SHELL_FFS = 330, 230
@@ -15,6 +16,9 @@ def tally_shell(tally: Tally, plan: Schedule) -> None:
         tally.ram(plan.queue_depth, states, registered=False)
         tally.add(ffs=states + 20, control=40)
     if options.capture:
-        tally.ram(plan.queue_depth, states + outputs + 33, registered=False)
-        tally.ram(options.capture, states + outputs)
-        tally.add(mux=states + outputs, ffs=states + outputs + 100, control=150)
+        words = -(-sum(lane_bits(int(w)) for w in program.width[[*program.outputs, *program.states]]) // 32)
+        slices = 1 << min(plan.cycles_per_beat, words).bit_length() - 1
+        under_way = 1 << (-(-plan.depth // plan.cycles_per_beat) - 1).bit_length()
+        tally.ram(under_way, states + outputs + 33, registered=False)
+        tally.ram(options.capture * slices, 32 * -(-words // slices))
+        tally.add(mux=states + outputs, ffs=(states + outputs) * (slices > 1) + 100, control=150)

@@ -39,7 +39,7 @@ def try_netlist(module: Mapping[str, Any], model: Model, manifest: Mapping[str, 
 
 
 def _other_parameters(program: Program, rng: np.random.Generator) -> Program:
-    """Other low bits in every one, so that no weight of zero hides a product, and the outputs stay in range."""
+    """Other low bits: no weight of zero then hides a product, and the outputs stay in range."""
     codes = {}
     for name, trained in program.parameters.items():
         width = program.width[program.node(name).span]
@@ -127,7 +127,7 @@ class _Trial:
         return self._transfer("r", arvalid=0, rready=1)
 
     def _transfer(self, channel: str, **pins: int) -> int:
-        """Set pins of the register bus, and wait for a channel's handshake. The core takes AW and W together."""
+        """Set pins of the register bus, and wait for a channel's handshake. AW and W are taken together."""
         core = self.core
         for pin, value in pins.items():
             core[f"s_axil_{pin}"] = value

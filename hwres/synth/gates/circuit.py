@@ -1,4 +1,4 @@
-"""The five primitives that all cells are made of: LUTs, flip-flops, products, and reads and writes of bits."""
+"""What all cells are made of: LUTs, flip-flops, products, and reads and writes of bits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -1,0 +1,118 @@
+"""Whole cores, with their AXI shells, after place and route.
+
+    python -m benchmarks.hardware [ROW ...] [--data FOLDER] [--no-route]
+
+Each row fits a model on the training data of a task, scores it on the test data, and hands it to
+`hwres.synth.synth` with the placer's default seed. The rows on the amplifier need the measured recordings.
+"""
+
+import argparse
+import os
+from dataclasses import dataclass, field
+
+import hwres
+from benchmarks import tasks
+from hwres.schedule import CoreOptions
+from hwres.synth import find_device, plan_fit, synth
+from hwres.synth.estimates import rate_text
+from hwres.synth.tools import tool_version
+
+CONVERTERS = {"input_format": "s14", "output_format": "s14", "fixed_readout": True}
+
+
+@dataclass(frozen=True)
+class Row:
+    task: str
+    settings: dict
+    core: dict = field(default_factory=dict)
+    device: str = "ecp5-85"
+    planned_rate: float | None = None
+    """If given, the fit is sized for the device at this rate."""
+
+
+ROWS = {
+    "narma": Row("narma10", {"budget": 64}, {"clock": 175}),
+    "narma-wide": Row(
+        "narma10", {"budget": 32, "loop_delay": 4, "options": {"adders": 48}}, {"samples_per_clock": 4}
+    ),
+    "amplifier": Row(
+        "dpa", {"budget": 18, "bits": 14, "options": {"adders": 64}, **CONVERTERS}, {"clock": 175}
+    ),
+    "amplifier-wide": Row(
+        "dpa",
+        {"budget": 12, "bits": 14, "loop_delay": 4, "options": {"adders": 48}, **CONVERTERS},
+        {"samples_per_clock": 4},
+    ),
+    "sas": Row("narma10", {"family": "sas", "units": 24}, {"clock": 175}),
+    "dense": Row(
+        "narma10", {"family": "sas", "law": "paper", "units": 200, "degree": 1}, {"multipliers": 32}
+    ),
+    "up5k": Row("narma10", {"budget": 64, "bits": 16}, {"multipliers": 8}, "up5k", 1.5e6),
+}
+RIVAL = "alkaid"
+COLUMNS = (
+    "row",
+    "test score",
+    "LUTs",
+    "flip-flops",
+    "DSP",
+    "RAM",
+    "MHz",
+    "clocks per sample",
+    "rate",
+    "latency",
+)
+
+
+def fitted(row, task):
+    settings = plan_fit(row.device, row.planned_rate, **row.settings) if row.planned_rate else row.settings
+    return hwres.fit(task.train, test=0, **settings)
+
+
+def measure(name, folder, route):
+    if name == RIVAL:
+        from benchmarks import hardware_rival
+
+        return hardware_rival.measure(tasks.load("dpa", folder), find_device("ecp5-85"), 175, route)
+    row = ROWS[name]
+    task = tasks.load(row.task, folder)
+    model, test = fitted(row, task), task.tests[0]
+    report = synth(model, row.device, CoreOptions(**row.core), route=route)
+    return report.as_dict() | {"score": test.score(model.run(test.inputs))}
+
+
+def line(name, facts):
+    clocks = f"{facts.get('cycles_per_sample', 1):g}"
+    if facts.get("options", {}).get("multipliers"):
+        clocks += f", {facts['multipliers_busy']:.0%} busy"
+    counts = (f"{facts[key]:,}" for key in ("luts", "ffs", "dsps", "brams"))
+    mhz, rate = facts["fmax_mhz"], facts["samples_per_second"]
+    timing = (f"{mhz:.1f}", clocks, rate_text(rate)) if mhz else ("", clocks, "")
+    return f"| {' | '.join([name, format(facts['score'], '.4g'), *counts, *timing, str(facts['latency'])])} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help=f"of {', '.join([*ROWS, RIVAL])} (default: all)"
+    )
+    parser.add_argument("--data", default=os.environ.get("HWRES_DATA"), help="the measured recordings")
+    parser.add_argument("--no-route", action="store_true")
+    args = parser.parse_args()
+    names = args.rows or [*ROWS, RIVAL]
+    if unknown := set(names) - {*ROWS, RIVAL}:
+        parser.error(f"there is no row {min(unknown)!r}")
+    if not args.data and any(name == RIVAL or ROWS[name].task == "dpa" for name in names):
+        parser.error("the rows on the amplifier need --data")
+    print(", ".join(f"{tool} {tool_version(tool)}" for tool in ("yosys", "nextpnr-ecp5", "nextpnr-ice40")))
+    print(f"\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|", flush=True)
+    notes = []
+    for name in names:
+        facts = measure(name, args.data, not args.no_route)
+        print(line(name, facts), flush=True)
+        notes += [f"{name}: {facts[key]}" for key in ("timing_note", "critical_path") if facts.get(key)]
+    print("", *notes, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

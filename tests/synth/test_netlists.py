@@ -1,0 +1,182 @@
+"""Netlists from Yosys: their counts, and that their simulation can tell right from wrong."""
+
+import copy
+import json
+
+import numpy as np
+import pytest
+
+from hwres.cli import main
+from hwres.errors import CheckError
+from hwres.export import export
+from hwres.graph import Builder, stack
+from hwres.model import fit
+from hwres.schedule import CoreOptions
+from hwres.synth import estimate, find_device, synth
+from hwres.synth.gates import Simulator
+from hwres.synth.netlist import synthesize
+from hwres.synth.place import honest_mhz
+from hwres.synth.trial import try_netlist
+from tests.cores import model_of, random_model
+
+slow = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def small():
+    u = np.random.default_rng(0).uniform(-1, 1, 600)
+    return fit(u, np.convolve(u, [0.5, 0.3])[:600] + 0.2 * u**2, family="sas", units=3, bits=16)
+
+
+@pytest.fixture(scope="module")
+def mapped(small, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("netlist é")
+    manifest = export(small, folder).manifest
+    return synthesize(folder, manifest["files"], manifest["top"], find_device("ecp5-25")), manifest
+
+
+def assert_estimated(report):
+    guess, real = report.estimate.resources, report.resources
+    assert guess.dsps == real.dsps
+    assert guess.luts == pytest.approx(real.luts, rel=0.25)
+    assert guess.ffs == pytest.approx(real.ffs, rel=0.25)
+
+
+def test_a_netlist_equals_its_model_and_has_the_estimated_multipliers(small, mapped):
+    netlist, manifest = mapped
+    assert try_netlist(netlist.module, small, manifest) > 500
+    assert netlist.resources.dsps == estimate(small).resources.dsps == manifest["multipliers"] > 0
+
+
+def test_fault_20_a_netlist_that_lost_any_one_multiplier_fails(small, mapped):
+    netlist, manifest = mapped
+    names = [name for name, cell in netlist.module["cells"].items() if cell["type"] == "MULT18X18D"]
+    assert len(names) == netlist.resources.dsps
+    for name in names:
+        module = netlist.module | {"cells": {k: c for k, c in netlist.module["cells"].items() if k != name}}
+        with pytest.raises(CheckError, match=r"differs from the model.* of sample \d+ is"):
+            try_netlist(module, small, manifest)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"type": "ALU54B"}, "no model of its cell ALU54B"),
+        ({"parameters": {"REG_OUTPUT_CLK": "CLK0"}}, "REG_OUTPUT_CLK = CLK0"),
+    ],
+)
+def test_a_cell_or_mode_without_a_model_is_an_error(mapped, change, reason):
+    module = copy.deepcopy(mapped[0].module)
+    next(cell for cell in module["cells"].values() if cell["type"] == "MULT18X18D").update(change)
+    with pytest.raises(CheckError, match=reason):
+        Simulator(module, "aclk")
+
+
+def test_the_inside_of_an_ice40_multiplier_caps_the_clock():
+    def block(*registers):
+        parameters = dict.fromkeys(registers, "1")
+        return {
+            "cells": {
+                "m": {"type": "SB_MAC16", "parameters": parameters, "connections": {"A": [2], "B": [3]}}
+            }
+        }
+
+    registered = block("A_REG", "B_REG", "PIPELINE_16x16_MULT_REG2")
+    assert honest_mhz(40, registered) == 40
+    assert honest_mhz(90, registered) == 50
+    assert honest_mhz(50, block("A_REG", "B_REG")) == pytest.approx(25)
+    assert honest_mhz(50, block()) == pytest.approx(50 / 3)
+
+
+def wide_products(widths):
+    """For each pair of widths, the exact product of two inputs; their top and bottom bits both show."""
+    g = Builder()
+    products = []
+    for k, pair in enumerate(widths):
+        a, b = (g.input(f"{side}{k}", 1, bits=width) for side, width in zip("ab", pair, strict=True))
+        products.append(g.sum(f"p{k}", a * b, bits=sum(pair)))
+    return model_of(g.build(states=stack(products), outputs=stack(products)))
+
+
+WIDTHS = [(18, 18), (19, 18), (25, 25), (28, 28), (36, 18)]
+
+
+@pytest.mark.parametrize(
+    ("device", "multipliers", "widths", "dsps"),
+    [
+        ("ecp5-25", None, WIDTHS, 1 + 1 + 4 + 4 + 2),
+        pytest.param("xc7", None, WIDTHS, 1 + 1 + 4 + 4 + 2, marks=slow),
+        pytest.param("up5k", None, [(18, 18), (19, 18), (28, 25), (36, 18)], 1 + 1 + 4 + 2, marks=slow),
+        pytest.param("ecp5-25", 2, WIDTHS, 2, marks=slow),
+        pytest.param("up5k", 2, WIDTHS, 2, marks=slow),
+        pytest.param("xc7", 2, WIDTHS, 2, marks=slow),
+    ],
+)
+def test_fault_8_operands_wider_than_a_dsp_block(device, multipliers, widths, dsps):
+    model = wide_products(widths)
+    program = model.program
+    assert program.width[program.inputs].tolist() == [width for pair in widths for width in pair]
+    assert not program.shift[program.outputs].any()
+    report = synth(model, device, CoreOptions(multipliers, bare=True), route=False)
+    assert report.resources.dsps == report.estimate.resources.dsps == dsps
+    assert report.simulated_samples > 100
+
+
+def degenerate(units, terms):
+    """With more than one unit, the first has an all-zero row. The output is a row of so many terms."""
+    rng, g = np.random.default_rng(units), Builder()
+    u, x = g.input("u", 1), g.declare("x", units, peak=1)
+    live = (np.arange(units) > 0) | (units == 1)
+    matrix = rng.uniform(-0.7, 0.7, (units, units)) / units * live[:, None]
+    g.define(x, matrix @ x.delayed(1) + 0.25 * live * u)
+    taps = x[np.arange(terms) % units].delayed(np.arange(terms) // units)
+    return model_of(g.build(states=x, outputs=g.sum("y", (rng.uniform(-1, 1, terms) * taps).sum())), bits=8)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("units", "terms", "multipliers"),
+    [(1, 1, None), (1, 1, 1), (7, 7, None), (7, 7, 1), (7, 7, 3), (7, 7, 7), (7, 7, 64), (7, 2000, 7)],
+)
+def test_fault_15_yosys_accepts_degenerate_sizes_and_keeps_their_bits(units, terms, multipliers):
+    report = synth(degenerate(units, terms), "ecp5-85", CoreOptions(multipliers), route=False)
+    assert report.simulated_samples > 20
+    assert report.resources.dsps == report.estimate.resources.dsps <= (multipliers or 0)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("seed", "device", "options"),
+    [
+        (101, "ecp5-85", CoreOptions(samples_per_clock=2, tap=True)),
+        (102, "xc7", CoreOptions(streams=2)),
+        (103, "up5k", CoreOptions(2, capture=256)),
+        (104, "xc7", CoreOptions(1, streams=3)),
+        (105, "ecp5-25", CoreOptions(5)),
+    ],
+)
+def test_random_graphs_keep_their_bits_and_their_estimates(seed, device, options):
+    assert_estimated(synth(random_model(seed), device, options, route=False))
+
+
+@slow
+@pytest.mark.parametrize(
+    ("arguments", "status"), [("--device ecp5-25 --clock 600", 1), ("--device up5k --sample-rate 48k", 0)]
+)
+def test_fault_19_the_command_places_and_routes_and_judges_timing(small, tmp_path, capsys, arguments, status):
+    small.save(model := tmp_path / "a modèle.hwres")
+    assert main(["synth", str(model), *arguments.split(), "--json", "-o", str(tmp_path / "kept é")]) == status
+    facts = json.loads(capsys.readouterr().out)
+    assert 10 < facts["fmax_mhz"] <= facts["nextpnr_mhz"] < 600
+    assert facts["samples_per_second"] == pytest.approx(facts["fmax_mhz"] * 1e6 / facts["cycles_per_sample"])
+    assert 100 < facts["wrapper"]["ffs"] < 250 and facts["dsps"] == facts["estimate"]["dsps"]
+    assert facts["tools"]["yosys"] and len(facts["tools"]) == 2
+    routed = json.loads((tmp_path / "kept é" / "report.json").read_text())["utilization"]
+    assert routed["ICESTORM_DSP" if "up5k" in arguments else "MULT18X18D"]["used"] == facts["dsps"]
+
+
+@slow
+def test_the_7_series_has_counts_and_no_clock(small):
+    report = synth(small, "xc7")
+    assert report.as_dict()["fmax_mhz"] is report.as_dict()["samples_per_second"] is None
+    assert_estimated(report)

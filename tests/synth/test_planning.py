@@ -1,0 +1,119 @@
+"""Refusals and plans, none of which may start Yosys."""
+
+import json
+
+import numpy as np
+import pytest
+
+from hwres.cli import main
+from hwres.cli.planning import sample_rate
+from hwres.errors import CheckError, InputError
+from hwres.model import fit
+from hwres.schedule import CoreOptions
+from hwres.synth import check_fits, estimate, find_device, plan_core, plan_fit, synth
+
+
+@pytest.fixture(autouse=True)
+def no_tools(monkeypatch):
+    monkeypatch.setattr("hwres.synth.tools.run", lambda *_: pytest.fail("a tool was started"))
+
+
+@pytest.fixture(scope="module")
+def recording():
+    u = np.random.default_rng(0).uniform(-1, 1, 1500)
+    return u, np.convolve(u, [0.5, 0.3, 0.1])[:1500] + 0.2 * u**2
+
+
+@pytest.fixture(scope="module")
+def model(recording):
+    return fit(*recording, family="sas", units=20, bits=16)
+
+
+def test_too_many_multipliers_are_refused_with_a_remedy_that_works(model):
+    dsps = estimate(model).resources.dsps
+    with pytest.raises(CheckError, match=rf"{dsps} DSP blocks of 8\b.*With --multipliers (\d)") as refusal:
+        synth(model, "up5k")
+    remedy = int(str(refusal.value).partition("--multipliers ")[2][0])
+    assert not check_fits(model, CoreOptions(remedy), "up5k").excess
+
+
+def test_too_many_constants_are_refused_and_a_larger_device_is_named(recording):
+    dense = fit(*recording, family="sas", law="paper", units=70, degree=1)
+    with pytest.raises(CheckError, match=r"block RAMs of 30.*--device ecp5-25 --multipliers"):
+        synth(dense, "up5k", CoreOptions(4))
+
+
+def test_faster_rates_get_more_multipliers_and_then_the_parallel_core(model):
+    rates = (48e3, 4e6, 60e6)
+    plans = [plan_core(model, "ecp5-85", rate) for rate in rates]
+    assert plans[0].multipliers == 1 < plans[1].multipliers
+    assert plans[2] == CoreOptions()
+    for options, rate in zip(plans, rates, strict=True):
+        assert estimate(model, options).samples_per_second > rate
+
+
+def test_a_rate_above_the_clock_widens_the_core(recording):
+    small = fit(*recording, budget=8, loop_delay=8)
+    assert plan_core(small, "ecp5-85", 300e6).samples_per_clock >= 2
+
+
+def test_streams_share_the_rate(model):
+    alone, shared = (plan_core(model, "ecp5-85", 1e6, CoreOptions(streams=n)) for n in (1, 4))
+    assert shared.streams == 4 and shared.multipliers > alone.multipliers
+
+
+def test_a_rate_out_of_reach_says_what_would_do(model):
+    with pytest.raises(CheckError, match=r"reach 30 MS/s.*--multipliers \d fits, and can be planned for"):
+        plan_core(model, "up5k", 30e6)
+    with pytest.raises(CheckError, match="--multipliers 1 fits"):
+        plan_core(model, "ecp5-85", 30e6, CoreOptions(1))
+
+
+@pytest.mark.parametrize(("device", "rate"), [("up5k", 1e6), ("ecp5-25", 100e6), ("ecp5-25", 300e6)])
+def test_a_planned_fit_can_be_planned_a_core(recording, device, rate):
+    model = fit(*recording, **plan_fit(device, rate))
+    assert estimate(model, plan_core(model, device, rate), device).samples_per_second > rate
+
+
+def test_a_fit_gets_less_budget_and_more_loop_delay_at_higher_rates():
+    slow, fast = plan_fit("ecp5-85", 1e6), plan_fit("ecp5-85", 400e6)
+    assert slow["budget"] > fast["budget"] and slow["loop_delay"] == 1 and fast["loop_delay"] >= 4
+    assert plan_fit("up5k", 48e3)["bits"] == 16
+    assert plan_fit("up5k", 48e3, budget=10, bits=12).items() >= {"budget": 10, "bits": 12}.items()
+    with pytest.raises(
+        CheckError, match=r"room for \d+ multiplications per sample, not 200: those would run at"
+    ):
+        plan_fit("up5k", 5e6, budget=200)
+
+
+@pytest.mark.parametrize(
+    ("text", "rate"), [("48k", 48e3), ("2.5M", 2.5e6), ("4e8", 4e8), ("1.2 GS/s", 1.2e9)]
+)
+def test_sample_rates(text, rate):
+    assert sample_rate(text) == rate
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "reason"),
+    [
+        ("--device up5k", 1, "does not fit the iCE40UP5K"),
+        ("--device stratix", 2, "choose one of ecp5-85"),
+        ("--device up5k --speed-grade 8", 2, "is for ECP5 devices"),
+        ("--device ecp5-25 --speed-grade 9", 2, "6, 7 or 8"),
+        ("--device xc7 --sample-rate 5m", 2, "not a sample rate"),
+        ("--device xc7 --sample-rate 0", 2, "not a sample rate"),
+        ("--device xc7 --seed 0", 2, "seed must lie between"),
+        ("", 2, "--device"),
+    ],
+)
+def test_the_command_refuses(model, tmp_path, capsys, arguments, status, reason):
+    model.save(path := tmp_path / "m.hwres")
+    assert main(["synth", str(path), *arguments.split(), "--json"]) == status
+    assert reason in json.loads(capsys.readouterr().out)["error"]
+
+
+def test_a_slower_grade_has_a_slower_estimate(model):
+    slow, fast = (estimate(model, None, find_device("ecp5-85", grade)) for grade in (6, 8))
+    assert slow.resources == fast.resources and slow.clock_mhz < fast.clock_mhz
+    with pytest.raises(InputError, match="positive"):
+        plan_fit("up5k", float("nan"))
