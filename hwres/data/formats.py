@@ -11,11 +11,13 @@ import numpy as np
 
 from hwres.data.arrays import Named, from_arrays, natural
 from hwres.data.layout import find
-from hwres.data.limits import MAX_BYTES, MAX_HEADER_LINES, MAX_VALUES, MAX_WORKBOOK_BYTES, within
+from hwres.data.limits import MAX_BYTES, MAX_VALUES, MAX_WORKBOOK_BYTES, within
 from hwres.data.options import ReadOptions
 from hwres.data.recording import Channel, Recording
 from hwres.data.timing import assemble
 from hwres.errors import InputError, require
+
+_HEAD_ROWS = 2048
 
 
 def _unpacked_size(path: Path) -> int:
@@ -169,10 +171,9 @@ def read_workbook(path: Path, options: ReadOptions) -> Recording:
         sheet = book.get_sheet_by_name(name).to_python(skip_empty_area=False)[options.skip_lines :]
         rows = [[str(value).strip().removesuffix(".0") for value in row] for row in sheet]
         rows = [row if any(row) else [] for row in rows]
-        head = rows[:MAX_HEADER_LINES]
-        layout = find(head, options.decimal or ".") or find(head, ",")
-        if layout:
-            blocks[name] = rows, layout
+        marks = options.decimal or ".,"  # of numbers that were stored as text
+        if layouts := [layout for mark in marks if (layout := find(rows[:_HEAD_ROWS], mark))]:
+            blocks[name] = rows, max(layouts, key=lambda layout: len(layout.numeric))
     if not blocks:
         raise InputError("no rows of numbers were found")
     if len(blocks) > 1:

@@ -86,13 +86,28 @@ def _start(rows: list[Row], layout: Layout, alike: list[int]) -> int:
         # Rows that start with a word look like settings, so only a heading can part the two.
         runs = [list(run) for _, run in groupby(enumerate(members), lambda pair: pair[1] - pair[0])]
         longest = max(runs, key=len)[0][1]
-        headings = [i for i in range(longest) if _is_heading(rows[i], layout) and rows[i] not in rows[:i]]
-        start = next(i for i in members if i > max(headings, default=-1))
+        shape = _shape(rows[longest][0])
+        headings = [
+            i
+            for i in range(longest)
+            if _is_heading(rows[i], layout) and rows[i] not in rows[:i] and _shape(cell(rows[i], 0)) != shape
+        ]
+        heading = max(headings, default=-1)
+        start = next(i for i in members if i > heading)
+        # Damaged rows lead up to it. Without a heading, only those that start as the others do.
+        while start - 1 > heading and cell(row := rows[start - 1], 0) and not _is_units(row, layout):
+            if _shape(row[0]) != shape and not (headings and len(row) >= layout.width):
+                break
+            start -= 1
     else:
         earlier = [i for i in range(start) if any(rows[i])]
         while earlier and _leads_up(rows, earlier, layout):
             start = earlier.pop()
     return start + _counts_columns(rows[start], rows[start + 1 :])
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
 
 
 def _leads_up(rows: list[Row], earlier: list[int], layout: Layout) -> bool:

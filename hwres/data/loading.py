@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from hwres.data.options import Expected, Options
 from hwres.data.reading import read
 from hwres.data.recording import Array, Channel, Recording
 from hwres.data.roles import Channels, both_roles, names_of, one_role
-from hwres.data.selection import parts, pick, pick_one
+from hwres.data.selection import folded, parts, pick, pick_one
 from hwres.errors import InputError
 from hwres.files import PathName
 from hwres.progress import log
@@ -212,10 +213,11 @@ def _matrix(recording: Recording, channels: Channels, rows: range) -> Array:
 def _labels(channel: Channel, rows: range) -> Array:
     """Labels as a column of text, whole numbers without a decimal point."""
     values = channel.values[rows.start : rows.stop]
-    if channel.is_text:
-        return values.astype(object)[:, None]
     kinds, index = np.unique(values, return_inverse=True)
-    return np.array([str(kind + 0).removesuffix(".0") for kind in kinds], object)[index, None]
+    names = [
+        normalize("NFC", kind) if channel.is_text else str(kind + 0).removesuffix(".0") for kind in kinds
+    ]
+    return np.array(names, object)[index, None]
 
 
 def _check_one_class(recording: Recording, frames: list[Array], starts: list[int]) -> None:
@@ -238,6 +240,10 @@ def _numbered_classes(dataset: Dataset, known: tuple[str, ...]) -> Dataset:
     found = sorted(
         {str(label) for labels in dataset.targets for label in labels.flat}, key=lambda s: (natural(s), s)
     )
+    spelt: dict[str, str] = {}
+    for label in found:
+        if (first := spelt.setdefault(folded(label).rstrip("."), label)) != label:
+            log.warning("the labels %r and %r are taken as two classes", first, label)
     classes = known or tuple(found)
     index = {label: float(number) for number, label in enumerate(classes)}
     if unknown := [label for label in found if label not in index]:

@@ -8,12 +8,12 @@ from hwres.data.recording import Channel, Recording
 from hwres.errors import InputError
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 # From strict to lenient: as written; in any case and spacing; without the unit.
-_SPELLINGS: tuple[Callable[[str], str], ...] = (str, _folded, lambda name: _folded(split_unit(name)[0]))
+_SPELLINGS: tuple[Callable[[str], str], ...] = (str, folded, lambda name: folded(split_unit(name)[0]))
 
 
 def listing(recording: Recording) -> str:
@@ -25,7 +25,7 @@ def listing(recording: Recording) -> str:
 def _named(recording: Recording, name: str) -> Channel | None:
     for spell in _SPELLINGS:
         # A unit may be left out of the request, but another unit is another quantity.
-        wanted = name if spell is str else _folded(name)
+        wanted = name if spell is str else folded(name)
         found = [c for c in (*recording.channels, *recording.axes) if c.name and spell(c.name) == wanted]
         if len(found) > 1:
             raise InputError(f"{recording.source} has {len(found)} channels named {name!r}: give a number")

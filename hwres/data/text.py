@@ -46,8 +46,15 @@ class Dialect:
 
     def score(self, lines: list[str]) -> int:
         """How many digits lie in cells that are numbers."""
-        texts = (text for line in lines for text in self.split(line))
-        return sum(sum(map(str.isdigit, t)) for t in texts if cells.number(t, self.decimal) is not None)
+        return sum(map(self._digits, lines))
+
+    def _digits(self, line: str) -> int:
+        row = self.split(line)
+        numbers = [text for text in row if cells.number(text, self.decimal) is not None]
+        words = "".join(text for text in row if text not in numbers)
+        if self.separator == " " and words and ("\t" in line or re.search("[,;]", words)):
+            return 0  # The spaces lie within a cell, such as a date.
+        return sum(map(str.isdigit, "".join(numbers)))
 
 
 def read_text(path: Path, options: ReadOptions) -> Recording:

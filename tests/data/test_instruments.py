@@ -187,8 +187,8 @@ TEXTS = {
     "Hameg": ("[s],CH1[V],CH2[V]\n" + rows("{t:.5E},{u:.4E},{y:.4E}"), ["CH1[V]", "CH2[V]"], DT),
     "Yokogawa": (
         '"Header Size",15\n"Model Name","DLM2000"\n"Comment",""\n"BlockNumber",1,1\n"TraceName","CH1","CH2"\n'
-        '"BlockSize",400,400\n"VUnit","V","V"\n"SampleRate",500000.0,500000.0\n"
-        ""HResolution",2.0E-06,2.0E-06\n'
+        '"BlockSize",400,400\n"VUnit","V","V"\n"SampleRate",500000.0,500000.0\n'
+        '"HResolution",2.0E-06,2.0E-06\n'
         '"HOffset",-3.0E-04,-3.0E-04\n"HUnit","s","s"\n"Date","2024/05/02","2024/05/02"\n'
         '"Time","10:00:00.1","10:00:00.1"\n\n' + rows(",{u:.3E},{y:.3E}"),
         CH,
@@ -413,6 +413,7 @@ BINARIES = {
         UY,
         0.5,
     ),
+    "commas.xlsx": (excel([["n", "u", "y"]], lambda k: [k, commas(str(U[k])), commas(str(Y[k]))]), UY, None),
     "report.xlsx": (
         excel(
             [["Amplifier"], ["Sample rate (kHz)", 500], [], ["No.", "u", "y"], [None, "V", "V"]],

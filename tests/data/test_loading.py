@@ -135,6 +135,12 @@ def test_frames_with_labels_and_a_clock_that_restarts(table, labels):
         load(table("t,take,u,kind", rows), options, expected_of(dataset))
 
 
+def test_one_label_in_two_unicode_forms_is_one_class(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("u,kind\n1.5,caf\u00e9\n2.5,cafe\u0301\n0.5,tea\n0.1,Tea\n", "utf-8")
+    assert load(tmp_path / "a.csv", Options(label="kind")).classes == ("caf\u00e9", "Tea", "tea")
+    assert "'Tea' and 'tea' are taken as two classes" in caplog.text
+
+
 @pytest.mark.parametrize("suffix", ["csv", "npy"])
 def test_writing_loses_nothing(tmp_path, suffix):
     values = DATA * 10.0 ** np.array([-300, -9, 0, 30])

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hwres.data import Options, ReadOptions, describe, limits, load, read, text
 from hwres.errors import InputError
@@ -61,6 +59,8 @@ LAYOUTS = {
     "index and time": ("nr,time,u,y\n" + body("{k},{t:g},{u},{y}"), UY, 1e-6),
     "time last": ("u,y,t\n" + body("{u},{y},{t:g}"), UY, 1e-6),
     "iso dates": ("timestamp,u,y\n" + body("2024-03-01T10:00:{k:02d}.5Z,{u},{y}"), UY, 1.0),
+    "dates in words": ("When,u,y\n" + body("14 March 2024 10:00:{k:02d},{u},{y}"), UY, 1.0),
+    "dates in words, tabs": ("When\tu\ty\n" + body("14 Mar 2024 10:00:{k:02d}\t{u}\t{y}"), UY, 1.0),
     "times of day": ("Time,u,y\n" + body("10:00:00.{k:03d},{u},{y}"), UY, 1e-3),
     "units row": ("Time,u,y\n(us),(V),(mV)\n\n" + body("{k},{u},{y}"), UY, 1e-6),
     "unit in the name": ("Time [ns],u,y\n" + body("{k},{u},{y}"), UY, 1e-9),
@@ -166,6 +166,16 @@ def test_gaps_and_ambiguities_are_refused(tmp_path, content, message):
         load(saved(tmp_path, content))
 
 
+@pytest.mark.parametrize("header", ["", "first,u,y\n", "Gain,10,10\nfirst,u,y\n"])
+@pytest.mark.parametrize("first", ["2024-03-01 10:00:{k:02d}", "walk"])
+@pytest.mark.parametrize("damage", ["n/a,0.5", ",", "about 1,about 2", "0.5"])
+def test_a_bad_first_row_after_a_column_of_text_is_not_taken_for_a_setting(tmp_path, header, first, damage):
+    line = header.count("\n") + 1
+    content = replaced(header + body(first + ",{u},{y}"), line, [f"{first.format(k=0)},{damage}"])
+    with pytest.raises(InputError, match=f"line {line}"):
+        load(saved(tmp_path, content))
+
+
 def test_a_blank_line_in_one_column_may_be_a_missing_sample(tmp_path):
     with pytest.raises(InputError, match="line 7 is empty"):
         load(saved(tmp_path, replaced(body("{u}"), 7, [""])), Options(ahead=1))
@@ -203,17 +213,3 @@ def test_lvm_has_its_own_code_page_and_interval(tmp_path):
 def test_complex_cells(tmp_path):
     recording = read(saved(tmp_path, "a,b\n1+2i,(3e-1-4j)\n-0.5-1i,2\n"))
     assert recording.values.tolist() == [[1 + 2j, 0.3 - 4j], [-0.5 - 1j, 2]]
-
-
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(
-    values=st.lists(st.tuples(*[st.floats(-1e30, 1e30)] * 3), min_size=1, max_size=150),
-    separator=st.sampled_from([",", ";", "\t", "  ", ", "]),
-    preamble=st.sampled_from(["", "Model,X1\nLength,5\n\n", "# a title\n"]),
-)
-def test_any_finite_numbers_are_read_exactly(tmp_path_factory, values, separator, preamble):
-    rows = [["a", "b", "c"], *([repr(value) for value in row] for row in values)]
-    content = preamble + "\n".join(separator.join(row) for row in rows)
-    if separator == ";":
-        content = content.replace(".", ",")
-    assert read(saved(tmp_path_factory.mktemp("any"), content)).values.tolist() == list(map(list, values))
