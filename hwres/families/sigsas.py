@@ -88,7 +88,8 @@ def propose(problem: Problem) -> Iterator[Candidate]:
     index_set = None if options["index_set"] is None else np.ravel(options["index_set"]).tolist()
     sign = int(problem.rng(0).choice([-1, 1]))
     most = settings.units or min(settings.budget or DEFAULT_UNITS, MAX_UNITS)
-    degrees = DEGREES if settings.degree is None else [settings.degree]
+    holding = [p for p in DEGREES if set(index_set or ()) <= set(range(letters(p, channels) + 1))]
+    degrees = (holding or DEGREES[-1:]) if settings.degree is None else [settings.degree]
     for degree in degrees:
         size = letters(degree, channels)
         # A power of two is free, and this one is under the 1 / M~ that (11) asks for.

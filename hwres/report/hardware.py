@@ -14,6 +14,7 @@ from hwres.model import Model
 from hwres.schedule import CoreOptions
 
 DEFAULT_DEVICE = "ecp5-85"
+MAX_PARALLEL, FOLDED_ONTO = 512, 8  # a larger parallel core fits few chips, and takes minutes to simulate
 MAX_SAMPLES, MAX_CLOCKS, LEAST_SAMPLES = 2000, 100_000, 16
 
 
@@ -36,6 +37,8 @@ def examine(
     simulate: bool,
     simulator: str | None,
 ) -> Hardware:
+    if options is None and model.cost.multiplications > MAX_PARALLEL:
+        options = CoreOptions(multipliers=FOLDED_ONTO)
     estimate = synth.estimate(model, options, device or DEFAULT_DEVICE)
     verdict = synthesis = refusal = None
     with tempfile.TemporaryDirectory(prefix="hwres-") as folder:

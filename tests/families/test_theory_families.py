@@ -87,6 +87,11 @@ def test_certificates_say_what_holds():
         assert model.settings.washout == 0
 
 
+def test_an_index_set_rules_out_the_degrees_that_cannot_hold_it():
+    model = hwres.fit(NOISE, FILTERED, family="sigsas", units=27, options={"index_set": [1, 3]})
+    assert (model.details["degree"], model.details["lag"]) == (2, 2)
+
+
 def test_a_lopsided_path_still_starts_at_zero():
     paths = PATHS[:8] + np.linspace(0, 4, 60)[:, None]
     steps = np.diff(paths, axis=1, prepend=0)
@@ -144,6 +149,7 @@ def test_spectral_radius_is_met_and_a_nilpotent_matrix_is_not_scaled_up():
     [
         ({"family": "sigsas", "degree": 3, "options": {"lag": 19}}, "1,099,511,627,776 states"),
         ({"family": "sigsas", "units": 8, "options": {"lag": 5}}, "2\\^6 states"),
+        ({"family": "sigsas", "options": {"index_set": "1,3"}}, "must hold 1"),
         ({"family": "sigsas", "degree": 0}, "degree from 1"),
         ({"family": "sigsas", "options": {"decay": "fast"}}, "must be a number"),
         ({"family": "signature", "degree": 40}, "2,199,023,255,550 states"),

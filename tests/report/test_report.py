@@ -216,6 +216,12 @@ def test_page_describes_each_kind_of_core(written, settings, options, words):
     assert [word for word in words if word not in page.text] == []
 
 
+def test_a_large_model_is_folded_unless_options_are_given(model, monkeypatch):
+    monkeypatch.setattr(hardware, "MAX_PARALLEL", model.cost.multiplications - 1)
+    cores = (hardware.examine(model, [], options, None, False, None) for options in (None, CoreOptions()))
+    assert [core.manifest["options"]["multipliers"] for core in cores] == [8, None]
+
+
 @pytest.mark.parametrize("kind", ["channels", "classes"])
 def test_names_stay_text(written, kind):
     def page_with(names):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from reservoirpy import ESN, Model
 from reservoirpy.mat_gen import uniform
-from reservoirpy.nodes import NVAR, RLS, Input, Reservoir, Ridge
+from reservoirpy.nodes import LMS, NVAR, RLS, Input, Reservoir, Ridge
 
 import hwres
 from hwres.errors import CheckError, InputError
@@ -31,6 +31,8 @@ MODELS = {
     "input to readout": lambda: ESN(reservoir(), Ridge(1e-3), input_to_readout=True),
     "feedback": lambda: ESN(reservoir(input_scaling=[1, 1, 0.05, 0.05]), Ridge(1e-2), feedback=True),
     "online": lambda: reservoir() >> RLS(alpha=0.01),
+    "gradient": lambda: reservoir() >> LMS(learning_rate=0.02),
+    "side by side": lambda: Input() >> [reservoir(), reservoir(1)] >> Ridge(1e-3),
 }
 
 
