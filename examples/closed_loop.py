@@ -70,12 +70,17 @@ def compare(system, samples=6000, horizon=1000, grid=GRID, **settings):
         for forecast in (model.forecast, echo_state_network(train, *best))
     )
     print(
-        f"{system.__name__}: valid for {ours:.1f} on {model.cost.multiplications} multiplications "
+        f"{system.__name__}, {model}: valid for {ours:.1f} "
         f"(the Verilog {'equals' if bit_exact else 'DIFFERS FROM'} the model); the float ESN for {theirs:.1f}"
     )
     return ours, theirs, bit_exact
 
 
-if __name__ == "__main__":
+def main():
     for system in (mackey_glass, lorenz):
         compare(system)
+        compare(system, family="sas", units=200)
+
+
+if __name__ == "__main__":
+    main()

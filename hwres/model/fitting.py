@@ -131,7 +131,9 @@ def retrain(
     measured = (
         None if states is None else [codes for codes, start in zip(states, starts, strict=True) if start]
     )
-    readout = train(model.program, segments, layer.grid_of(model.program), model.mask, measured)
+    readout = train(
+        model.program, segments, layer.grid_of(model.program), model.mask, measured, alike=bool(model.classes)
+    )
     details = model.details | _readout_details(readout.penalties, readout.errors, segments)
     model = replace(model, outputs=outputs, expected=expected_of(dataset), settings=settings, details=details)
     return scored(model.with_shares(readout.rounded, readout.ideal), dataset, starts)
@@ -234,7 +236,7 @@ def _trained(
     program = surroundings.quantized(candidate.graph)
     everything = np.ones((segments[0].targets.shape[1], len(program.states)), bool)
     mask = everything if candidate.mask is None else candidate.mask
-    readout = train(program, segments, grid, mask)
+    readout = train(program, segments, grid, mask, alike=surroundings.coding is not None)
     scales = layer.state_scales(program)
     model = surroundings.around(candidate.graph, scales, mask, readout.rounded, readout.ideal, grid)
     return replace(

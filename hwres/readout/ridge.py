@@ -41,10 +41,12 @@ def fit_ridge(
     mask: Flags | None = None,
     grid: Grid | None = None,
     penalties: Sequence[float] = PENALTIES,
+    alike: bool = False,
 ) -> Readout:
     """Choose each output's penalty by its rounded weights' validation error, then train on all rows.
 
-    `mask[output, feature]` says which weights exist.
+    `mask[output, feature]` says which weights exist. Outputs that are compared with each other, as class
+    scores are, must shrink `alike`: they get one penalty.
     """
     outputs = len(training.mean) - training.features
     mask = np.ones((outputs, training.features), bool) if mask is None else mask
@@ -55,6 +57,8 @@ def fit_ridge(
         except LinAlgError:  # this penalty is lost in the rounding of the statistics, and so are the rest
             break
         errors[index] = validation.squared_errors(weights, bias)
+    if alike:
+        errors[:] = errors.mean(axis=1, keepdims=True)
     # Of penalties that validate alike, the strongest gives the smallest weights.
     chosen = np.asarray(penalties)[np.argmax(errors <= 1.001 * errors.min(axis=0), axis=0)]
     return Readout(*solve(training + validation, chosen, mask, grid), chosen, errors.min(axis=0))

@@ -45,9 +45,10 @@ def train(
     grid: Grid,
     mask: Flags | None = None,
     measured: Sequence[Integers] | None = None,
+    alike: bool = False,
 ) -> Readout:
     """The best readout on the grid, for states as shares of their full scales."""
-    return fit_ridge(*accumulate(program, segments, measured), mask, grid)
+    return fit_ridge(*accumulate(program, segments, measured), mask, grid, alike=alike)
 
 
 def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | None = None) -> float:

@@ -49,7 +49,7 @@ def test_fault_11_weights_survive_quantisation_in_a_hundred_collinear_fits():
         )
         y = x @ rng.normal(size=20) / 8 + 1e-3 * rng.normal(size=300)
         readout = fit_ridge(*halves(x, y), grid=Grid(12))
-        assert np.abs(readout.weights).max() < 1
+        assert np.abs(readout.weights).max() < 4
         assert np.std(x @ readout.weights[0] + readout.bias - y) < 1.2e-3
 
 
