@@ -3,6 +3,6 @@
 from hwres.board.bitstream import Built, build
 from hwres.board.boards import BOARDS, Board
 from hwres.board.design import Design
-from hwres.board.pins import PinTransport
+from hwres.board.pins import NetlistTransport, PinTransport
 
-__all__ = ["BOARDS", "Board", "Built", "Design", "PinTransport", "build"]
+__all__ = ["BOARDS", "Board", "Built", "Design", "NetlistTransport", "PinTransport", "build"]

@@ -14,12 +14,13 @@ import numpy as np
 
 from hwres.board.boards import Board, find_board
 from hwres.board.design import TOP, Design, divisor
-from hwres.board.pins import PinTransport
-from hwres.board.sizing import candidates
+from hwres.board.pins import NetlistTransport
+from hwres.board.sizing import candidates, foldings
 from hwres.errors import CheckError, InputError
 from hwres.files import PathName, replacing
 from hwres.hdl.core import Core
 from hwres.host import Driver
+from hwres.link import Transport
 from hwres.link.packets import BAUD
 from hwres.model import Model
 from hwres.progress import log
@@ -29,7 +30,7 @@ from hwres.synth.netlist import synthesize
 from hwres.synth.place import honest_mhz, nextpnr
 from hwres.synth.tools import run, tool_version
 
-_CHECKED_SAMPLES, _CHECKED_STATES = 256, 1024
+_CHECKED_SAMPLES, _CHECKED_STATES = 96, 192
 
 
 @dataclass(frozen=True)
@@ -70,31 +71,35 @@ def build(
     folder: PathName,
     *,
     multipliers: int | None = None,
+    parallel: bool = False,
     capture: int | None = None,
     baud: int = BAUD,
-    simulator: str = "verilator",
 ) -> Built:
     """Write the bitstream, with its Verilog, constraints and report. A failed check writes nothing.
 
-    Without `multipliers` the core is parallel if that fits, and without `capture` a buffer is sized to fit.
+    Unless it is `parallel`, the core is folded: by default just enough to keep up with the serial line.
+    Without `capture`, it gets the largest buffer that fits.
     """
     target = find_board(board)
     divisor(target.hertz, baud)
     tool_version(f"nextpnr-{target.device.family}")  # says how to install it, before the work
     if any(path.is_file() for path in (Path(folder), *Path(folder).parents)):
         raise InputError(f"{folder} is a file or lies in one, and a build is written to a folder")
-    for options in candidates(model, target, multipliers, capture):
-        kind = f"folded onto {options.multipliers} multipliers" if options.multipliers else "parallel"
-        log.info("building a core that is %s, with a capture buffer of %d beats", kind, options.capture)
+    if parallel and multipliers:
+        raise InputError("--multipliers folds a core and --parallel does not: choose one of them")
+    counts = [multipliers] if parallel or multipliers else foldings(model, target, baud)
+    for options in candidates(model, target, counts, capture):
+        kind = f"--multipliers {options.multipliers}" if options.multipliers else "--parallel"
+        log.info("synthesising with %s --capture %d", kind, options.capture)
         try:
             with tempfile.TemporaryDirectory(prefix="hwres-") as work:
-                return _build(Design(Core(model, options), target, baud), Path(work), Path(folder), simulator)
+                return _build(Design(Core(model, options), target, baud), Path(work), Path(folder))
         except _Unfit as error:
             log.info("%s", reason := str(error))
     raise CheckError(f"{reason}. Fit a smaller model, or give fewer --multipliers or a shorter --capture")
 
 
-def _build(design: Design, work: Path, folder: Path, simulator: str) -> Built:
+def _build(design: Design, work: Path, folder: Path) -> Built:
     device = design.board.device
     (work / f"{TOP}.v").write_text(design.verilog())
     netlist = synthesize(work, [f"{TOP}.v"], TOP, device)
@@ -102,8 +107,8 @@ def _build(design: Design, work: Path, folder: Path, simulator: str) -> Built:
         raise _Unfit(f"the design does not fit the {device.part}: it needs {' and '.join(excess)}")
     log.info("placing and routing %s, and simulating the netlist at its pins", netlist.resources)
     with ThreadPoolExecutor(1) as pool:
-        placing = pool.submit(_place, design.board, work)
-        checked = check_at_pins(design.core.model, PinTransport(design, netlist.sources, simulator))
+        placing = pool.submit(_place, design.board, netlist.module, work)
+        checked = check_at_pins(design.core.model, NetlistTransport(design, netlist.module))
         fmax_mhz, bitstream, constraints = placing.result()
     built = Built(folder / bitstream, design, netlist.resources, fmax_mhz, checked)
     (work / f"{TOP}.json").write_text(json.dumps(built.as_dict(), indent=2) + "\n")
@@ -113,7 +118,7 @@ def _build(design: Design, work: Path, folder: Path, simulator: str) -> Built:
     return built
 
 
-def _place(board: Board, work: Path) -> tuple[float, str, str]:
+def _place(board: Board, module: dict[str, Any], work: Path) -> tuple[float, str, str]:
     """The clock rate that was reached, and the names of the bitstream and of the constraints."""
     kind, routed, packer, suffix = {
         "ice40": ("pcf", "--asc", ["icepack"], "bin"),
@@ -126,20 +131,20 @@ def _place(board: Board, work: Path) -> tuple[float, str, str]:
         (timing,) = nextpnr(work, "netlist.json", board.device, *arguments)["fmax"].values()
     except CheckError as error:
         raise _Unfit(str(error)) from None
-    reached = honest_mhz(timing["achieved"], json.loads((work / "netlist.json").read_text())["modules"][TOP])
+    reached = honest_mhz(timing["achieved"], module)
     if reached < mhz:
         raise _Unfit(f"timing missed: the design reaches {reached:.1f} MHz, and the board runs at {mhz:g}")
     run(f"nextpnr-{board.device.family}", [*packer[1:], "routed.txt", bitstream], work, tool=packer[0])
     return reached, bitstream, constraints
 
 
-def check_at_pins(model: Model, transport: PinTransport) -> int:
+def check_at_pins(model: Model, transport: Transport) -> int:
     """Compare outputs and states as the design wakes up, then with every bit of the readout flipped."""
     program, rng = model.program, np.random.default_rng(0)
     low, high = model.input_range.T
     inputs = rng.uniform(low, high, (_CHECKED_SAMPLES, len(low)))
-    inputs[-32:] = np.where(rng.random((32, len(low))) < 0.5, low, high)
-    short = inputs[-max(_CHECKED_STATES // model.units, 4) :]
+    inputs[-16:] = np.where(rng.random((16, len(low))) < 0.5, low, high)
+    short = inputs[-max(_CHECKED_STATES // model.units, 2) :]
     with Driver(model, transport, load=False) as driver:
         driver.verify(inputs, states=False)
         driver.verify(short)

@@ -19,7 +19,7 @@ from hwres.link.packets import BAUD
 TOP, INNER = "hwres_board", "hwres_bridged"
 LEAST_BAUD = 115_200  # below it, simulating the netlist at its pins takes longer than anyone waits
 _BAUD_TOLERANCE = 0.02
-_RESET_BITS = 10  # 2^10 clocks outlast the microseconds in which an iCE40's block RAM wakes up
+RESET_CLOCKS = 1 << 10  # outlasts the microseconds in which an iCE40's block RAM wakes up
 
 
 class Design(wiring.Component):  # type: ignore[misc]
@@ -47,6 +47,7 @@ class Design(wiring.Component):  # type: ignore[misc]
 
     def connect_streams(self, m: Module) -> None:
         """Samples come from the host. Override this to feed the core from a converter, and capture it."""
+        m.d.comb += self.bridge.feeds.eq(1)
         wiring.connect(m, self.bridge.samples, self.core.s_axis)
         wiring.connect(m, self.core.m_axis, self.bridge.results)
 
@@ -59,7 +60,7 @@ def _top(board: Board) -> str:
     """Holds the design in reset after power-up, and after the button is let go."""
     m, pins = Module(), {name: Signal(name=name) for name in board.pins}
     m.domains.sync = domain = ClockDomain(reset_less=True)
-    released, linked, age = Signal(), Signal(), Signal(_RESET_BITS + 1)
+    released, linked, age = Signal(), Signal(), Signal(RESET_CLOCKS.bit_length())
     m.submodules.button = FFSynchronizer(pins["button"], released)
     with m.If(~released):
         m.d.sync += age.eq(0)

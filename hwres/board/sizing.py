@@ -1,39 +1,44 @@
-"""Which cores of a model may fit a board."""
+"""Which cores of a model are worth building for a board."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hwres.board.boards import Board
-from hwres.errors import CheckError, InputError
+from hwres.hdl.uart import FRAME_BITS
 from hwres.model import Model
-from hwres.schedule import CoreOptions
+from hwres.schedule import CoreOptions, schedule
+from hwres.schedule.layout import Layouts
 from hwres.synth import Resources, check_fits, estimate
 
-BRIDGE = Resources(luts=900, ffs=400, brams=4)
+_BRIDGE = Resources(luts=900, ffs=400, brams=4)
 _FILL = 0.85  # of the logic, since the estimate may be low
 _CLOCK_MARGIN = 1.5
-_FOLDINGS = (None, 4, 1)  # the line is slower than any of them, for all but very large models
+_MULTIPLIERS = (1, 2, 4, 8)
 _CAPTURES = (256, 64, 16, 4)
 
 
-def candidates(
-    model: Model, board: Board, multipliers: int | None, capture: int | None
-) -> Iterator[CoreOptions]:
-    """The options that are worth building, best first. What the user has given stays as it is.
+def foldings(model: Model, board: Board, baud: int) -> list[int]:
+    """The fewest multipliers that keep up with the line, then fewer. More would only slow the build."""
+    inputs, outputs, _ = Layouts.of(model)
+    clocks = (inputs.width + outputs.width) // 8 * FRAME_BITS * board.hertz / baud
+    counts: list[int] = []
+    for count in _MULTIPLIERS:
+        counts.insert(0, count)
+        if schedule(model.program, CoreOptions(count)).cycles_per_beat <= clocks:
+            break
+    return counts
 
-    A capture buffer counts for more than speed, and the last candidate is the smallest core there is.
-    """
-    device = board.device
-    asked = CoreOptions(
-        multipliers, clock=_CLOCK_MARGIN * board.hertz / 1e6 / device.speed, capture=capture or 0
-    )
-    foldings = _FOLDINGS if multipliers is None else (multipliers,)
-    smallest = replace(asked, multipliers=foldings[-1])
-    check_fits(model, smallest, device)
+
+def candidates(
+    model: Model, board: Board, multipliers: Sequence[int | None], capture: int | None
+) -> Iterator[CoreOptions]:
+    """Those that are estimated to fit, best first, and then the smallest. A buffer counts above speed."""
+    clock = _CLOCK_MARGIN * board.hertz / 1e6 / board.device.speed
+    smallest = CoreOptions(multipliers[-1], clock=clock, capture=capture or 0)
+    check_fits(model, smallest, board.device)
     for depths in [_CAPTURES, (0,)] if capture is None else [(capture,)]:
-        for folding in foldings:
-            variants = (replace(asked, multipliers=folding, capture=depth) for depth in depths)
+        for count in multipliers:
+            variants = (replace(smallest, multipliers=count, capture=depth) for depth in depths)
             best = next((options for options in variants if _has_room(model, options, board)), smallest)
             if best != smallest:
                 yield best
@@ -41,9 +46,5 @@ def candidates(
 
 
 def _has_room(model: Model, options: CoreOptions, board: Board) -> bool:
-    have = board.device.capacity
-    room = replace(have, luts=int(_FILL * have.luts), ffs=int(_FILL * have.ffs))
-    with suppress(InputError, CheckError):  # past the limits of this kind of core
-        found = estimate(model, options, board.device)
-        return found.clock_mhz * 1e6 >= board.hertz and not (found.resources + BRIDGE).beyond(room)
-    return False
+    device, need = board.device, estimate(model, options, board.device).resources + _BRIDGE
+    return not device.excess(need) and device.logic_cells(need) <= _FILL * device.capacity.luts

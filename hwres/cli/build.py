@@ -13,7 +13,8 @@ def arguments(parser: ArgumentParser) -> None:
     option("model", metavar="MODEL")
     option("--board", required=True, help="icebreaker, ulx3s (the 85F), ulx3s-45f, ulx3s-25f or ulx3s-12f")
     option("-o", "--output", metavar="DIR", required=True)
-    option("--multipliers", metavar="N", type=positive, help="fold the core (default: only if it must be)")
+    option("--multipliers", metavar="N", type=positive, help="default: enough to keep up with the line")
+    option("--parallel", action="store_true", help="build the core that takes a sample per clock")
     option(
         "--capture",
         metavar="BEATS",
@@ -21,19 +22,16 @@ def arguments(parser: ArgumentParser) -> None:
         help="the buffer for states (default: up to 256, if it fits)",
     )
     option("--baud", metavar="N", type=positive, default=BAUD, help=f"of the serial port (default: {BAUD})")
-    option(
-        "--simulator", choices=("icarus", "verilator"), default="verilator", help="to check the netlist with"
-    )
 
 
 def main(args: Namespace) -> Outcome:
     from hwres.board import build
     from hwres.model import load_model
 
-    choices = {name: getattr(args, name) for name in ("multipliers", "capture", "baud", "simulator")}
+    choices = {name: getattr(args, name) for name in ("multipliers", "parallel", "capture", "baud")}
     built = build(load_model(args.model), args.board, args.output, **choices)
     facts = built.as_dict()
-    folded = f"folded onto {facts['folded_onto']} multipliers" if facts["folded_onto"] else "parallel"
+    folded = f"folded with --multipliers {facts['folded_onto']}" if facts["folded_onto"] else "parallel"
     rows = [
         ("board", f"{facts['board']} ({facts['device']}), serial port at {facts['baud']} baud"),
         (

@@ -94,8 +94,13 @@ def run(args: Namespace, model: Model) -> Outcome:
 
     recordings = list(_dataset(args, model, targets=False).inputs)
     with _connected(args, model) as driver:
+        before = driver.counters().saturations
         values = np.vstack(driver.states(recordings) if args.states else driver.run(recordings))
-        return _linked(driver, _written(args, model, values, clipped_inputs=driver.clipped_inputs))
+        counts = {
+            "clipped_inputs": driver.clipped_inputs,
+            "saturations": driver.counters().saturations - before,
+        }
+        return _linked(driver, _written(args, model, values, **counts))
 
 
 def retrain(args: Namespace, model: Model) -> Outcome:

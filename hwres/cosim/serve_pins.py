@@ -12,7 +12,6 @@ from cocotb.triggers import FallingEdge, Timer
 from hwres.link.packets import FLAG
 
 _PICOSECONDS = 10**12
-_START_CLOCKS = 2000  # outlasts the power-on reset
 
 
 class _Line:
@@ -51,11 +50,12 @@ class _Line:
 
 @cocotb.test()
 async def serve(dut: Any) -> None:
-    hertz, baud, clocks = (int(os.environ[f"HWRES_{name}"]) for name in ("HERTZ", "BAUD", "REPLY_CLOCKS"))
+    names = "HERTZ", "BAUD", "START_CLOCKS", "REPLY_CLOCKS"
+    hertz, baud, start, clocks = (int(os.environ[f"HWRES_{name}"]) for name in names)
     period, line = 2 * round(_PICOSECONDS / hertz / 2), _Line(dut, baud)
     dut.rx.value = dut.button.value = 1  # the button is not pressed: the design must start by itself
     Clock(dut.clock, period, "ps", impl="gpi").start(start_high=False)
-    await Timer(_START_CLOCKS * period, "ps")
+    await Timer(start * period, "ps")
     cocotb.start_soon(line.listen())
     with Client(os.environ["HWRES_LINK"], "AF_UNIX") as host, suppress(EOFError, ConnectionError):
         while True:

@@ -21,13 +21,14 @@ class Bridge(wiring.Component):  # type: ignore[misc]
 
     A request is applied only once it is whole and its checksum holds. Its reply is kept, and a request
     with the same sequence number gets that reply again without being applied. `linked` is high in a session.
+    Samples are refused unless `feeds` is high, for a core that is fed from elsewhere would never take them.
     """
 
     def __init__(self, input_width: int, output_width: int, address_width: int, divisor: int) -> None:
         needed = max(input_width, output_width) // 8 + OVERHEAD
         size = max(PACKET_BYTES, 1 << (needed - 1).bit_length())
         self.shape, self.divisor = Shape(size, input_width // 8, output_width // 8), divisor
-        pins = {"rx": In(1, init=1), "tx": Out(1, init=1), "linked": Out(1)}
+        pins = {"rx": In(1, init=1), "tx": Out(1, init=1), "linked": Out(1), "feeds": In(1)}
         streams = {"samples": Out(axi.stream(input_width)), "results": In(axi.stream(output_width))}
         super().__init__(pins | streams | {"registers": Out(axi.lite(address_width))})
 
@@ -102,18 +103,17 @@ class _Machine:
     def open_request(self) -> None:
         m, linked = self.m, self.bridge.linked
         header, sequence = self.latest(SEQUENCE_BYTES + 1), Signal(8 * SEQUENCE_BYTES)
-        number, operation = header[:-8], header[-8:]
-        step = Signal.like(sequence)
-        m.d.comb += step.eq(number - sequence)
+        number, operation, successor = header[:-8], header[-8:], Signal.like(sequence, name="successor")
         with m.State("idle"), m.If(self.inbox.full & ~self.outbox.busy):
             m.next = "header"
         with m.State("header"), self.gathering(SEQUENCE_BYTES + 1):
+            m.d.sync += successor.eq(sequence + 1)
             m.next = "decide"
         with m.State("decide"):
-            with m.If(linked & (step == 0) & (operation != Operation.HELLO)):
+            with m.If(linked & (number == sequence) & (operation != Operation.HELLO)):
                 m.next = "reply"
             with m.Else():
-                in_step = (operation == Operation.HELLO) | (linked & (step == 1))
+                in_step = (operation == Operation.HELLO) | (linked & (number == successor))
                 m.d.sync += [sequence.eq(number), self.operation.eq(operation), linked.eq(in_step)]
                 m.d.sync += self.status.eq(Mux(in_step, Status.OK, Status.OUT_OF_STEP))
                 m.d.comb += self.outbox.erase.eq(1)
@@ -136,6 +136,8 @@ class _Machine:
                 m.next = "reply"
             with m.Elif(operation.matches(Operation.READ, Operation.WRITE) & (unread >= ACCESS.size)):
                 m.next = "access"
+            with m.Elif(streams & ~self.bridge.feeds):
+                m.d.sync += self.status.eq(Status.REFUSED)
             with m.Elif(streams & (unread >= self.bridge.shape.input)):
                 m.next = "beat"
             with m.Else():

@@ -247,15 +247,18 @@ class Driver:
         return answers
 
     def _each(self, inputs: Any, states: bool) -> Any:
-        model, delay, clipped, results = self.model, self.model.settings.delay, self.clipped_inputs, []
+        model, delay, results = self.model, self.model.settings.delay, []
+        clipped, saturated = self.clipped_inputs, self.counters().saturations
         paired = model.expected.complex and has_complex(inputs) and not (states or model.classes)
         for part in inputs if is_batch(inputs) else [inputs]:
             codes = self._encoded(part)
             record = self._record(*self._from_zero(np.vstack([codes, codes[-1:].repeat(delay, 0)]), states))
             values = (record.outputs if record.states is None else record.states)[delay:]
             results.append(values.view(complex) if paired else values)
-        if self.clipped_inputs > clipped:
-            log.warning("%d input values were clipped", self.clipped_inputs - clipped)
+        clipped = self.clipped_inputs - clipped
+        saturated = (self.counters().saturations - saturated) % (1 << WORD_BITS)
+        if clipped or saturated:
+            log.warning("%d input values were clipped, and signals saturated in %d beats", clipped, saturated)
         if not is_batch(inputs):
             return results[0]
         return np.array(results) if isinstance(inputs, np.ndarray) else results

@@ -24,7 +24,7 @@ from hwres.link.packets import (
 ATTEMPTS = 8
 
 _COMPLAINTS: dict[int, str] = {
-    Status.REFUSED: "the core refused a register access",
+    Status.REFUSED: "the core refused a register access, or samples because something else feeds it",
     Status.MALFORMED: "the core could not make sense of a request",
     Status.OUT_OF_STEP: "the core was reset, or another program is talking to it: connect again",
 }

@@ -35,7 +35,7 @@ class Operation(IntEnum):
 
 class Status(IntEnum):
     OK = 0
-    REFUSED = 1  # by the register bus; the rest of the packet was not applied
+    REFUSED = 1  # an access, or samples; the rest of the packet was not applied
     MALFORMED = 2
     OUT_OF_STEP = 3  # neither the last sequence number nor the next; nothing was applied
 

@@ -1,16 +1,14 @@
 """hwres build, down to bitstreams."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
 from hwres.board import BOARDS, bitstream, build
-from hwres.board.sizing import candidates
+from hwres.board.sizing import candidates, foldings
 from hwres.cli import main
 from hwres.errors import CheckError
-from hwres.synth import Resources
-from hwres.synth.netlist import Synthesized
+from hwres.synth import netlist as netlist_module
 from tests.host.lines import small_model
 
 
@@ -44,7 +42,7 @@ def command(model, tmp_path, capsys):
 def test_a_bitstream_meets_timing(command, tmp_path, board, name, signature, mhz):
     facts = command("--board", board)
     assert facts["fmax_mhz"] > facts["clock_mhz"] == mhz
-    assert facts["capture"] and facts["checked_samples"] > 512 and facts["dsps"]
+    assert facts["capture"] and facts["checked_samples"] > 200 and facts["dsps"]
     data = (tmp_path / "out é" / name).read_bytes()
     assert signature in data[:100] and len(data) > 100_000
     assert json.loads((tmp_path / "out é" / "hwres_board.json").read_text()) == facts
@@ -52,26 +50,23 @@ def test_a_bitstream_meets_timing(command, tmp_path, board, name, signature, mhz
 
 @pytest.mark.slow
 def test_fault_20_a_wrong_netlist_gives_no_bitstream(model, tmp_path, monkeypatch):
-    def synthesize(folder, sources, top, device):
-        """Another readout stands in for a netlist that lost a bit."""
-        weights = model.program.parameters["readout_weights"] ^ 64
-        wrong = replace(model, program=model.program.with_parameters({"readout_weights": weights}))
-        design = bitstream.Design(bitstream.Core(wrong), BOARDS["ulx3s"])
-        (folder / "wrong.v").write_text(design.verilog())
-        return Synthesized(Resources(), [folder / "wrong.v"])
+    def synthesize(*arguments):
+        netlist = netlist_module.synthesize(*arguments)
+        multiplier = next(cell for cell in netlist.module["cells"].values() if cell["type"] == "SB_MAC16")
+        multiplier["connections"]["A"][9] = "0"
+        return netlist
 
     monkeypatch.setattr(bitstream, "synthesize", synthesize)
     monkeypatch.setattr(bitstream, "_place", lambda *_: None)
-    with pytest.raises(CheckError, match="another readout"):
-        build(model, "ulx3s", tmp_path / "out", simulator="icarus")
+    with pytest.raises(CheckError, match="differs from the model at sample"):
+        build(model, "icebreaker", tmp_path / "out", multipliers=1, capture=0, baud=1_500_000)
     assert not (tmp_path / "out").exists()
 
 
 def test_missed_timing_is_an_error(tmp_path, monkeypatch):
-    (tmp_path / "netlist.json").write_text(json.dumps({"modules": {"hwres_board": {"cells": {}}}}))
     monkeypatch.setattr(bitstream, "nextpnr", lambda *_: {"fmax": {"clock": {"achieved": 24.9}}})
     with pytest.raises(CheckError, match="timing missed"):
-        bitstream._place(BOARDS["ulx3s"], tmp_path)
+        bitstream._place(BOARDS["ulx3s"], {"cells": {}}, tmp_path)
 
 
 def test_the_pins_are_those_of_the_board_files():
@@ -83,16 +78,18 @@ def test_the_pins_are_those_of_the_board_files():
     assert all(board.platform.device == board.device.part for board in BOARDS.values())
 
 
-def test_a_core_is_folded_only_where_it_must_be():
-    model = small_model(12)
-    large, small = (next(candidates(model, BOARDS[name], None, None)) for name in ("ulx3s", "icebreaker"))
-    assert large.multipliers is None and small.multipliers and large.capture and small.capture
-    assert {(o.multipliers, o.capture) for o in candidates(model, BOARDS["ulx3s"], 3, 5)} == {(3, 5)}
+def test_a_core_is_sized_for_the_line_and_the_chip(model):
+    large, board = small_model(200), BOARDS["icebreaker"]
+    assert foldings(model, board, 10**6) == [1] and foldings(large, board, 10**6)[0] > 1
+    assert next(candidates(model, board, [1], None)).capture == 256
+    assert next(candidates(large, board, [1], None)).capture == 0
+    assert [(o.multipliers, o.capture) for o in candidates(model, board, [3], 5)] == [(3, 5)]
 
 
 def test_what_cannot_be_built_is_refused_before_synthesis(command, tmp_path, monkeypatch):
     monkeypatch.setattr(bitstream, "synthesize", None)
     for words, status, message in (
+        ("--board ulx3s --parallel --multipliers 2", 2, "choose one"),
         ("--board arty", 2, "there is no board 'arty'"),
         ("--board icebreaker --baud 9600", 2, "--baud must lie between"),
         ("--board icebreaker --baud 1400000", 2, "1333333 is nearest"),

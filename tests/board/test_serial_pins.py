@@ -9,7 +9,7 @@ from amaranth.hdl import Signal
 
 from hwres.board import BOARDS, Design, PinTransport
 from hwres.hdl.core import Core
-from hwres.host import Driver, ModelTransport, SerialTransport, pseudo_terminal
+from hwres.host import Driver, LinkError, ModelTransport, SerialTransport, pseudo_terminal
 from hwres.link.packets import ACCESS, WORD, Deframer, Operation, framed
 from hwres.schedule import CoreOptions, registers
 from tests.host.lines import Faults, Line, exercise, noise, seed_sessions, small_model
@@ -101,6 +101,8 @@ def test_a_slow_link_captures_a_core_at_full_rate(model, multipliers):
 
     core = Core(model, CoreOptions(multipliers, capture=CAPTURE))
     with Driver(model, PinTransport(Fed(core, BOARD, BAUD)), load=False) as driver:
+        with pytest.raises(LinkError, match="something else feeds it"):
+            driver.feed(noise(3))
         driver.arm()
         first = driver.fetch()
         driver.arm(on_frame=True)

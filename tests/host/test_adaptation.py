@@ -57,6 +57,7 @@ def test_a_core_follows_a_plant_that_changes(delay):
     best = hwres.retrain(model, u[1000:], y[1000:]).details["score"]["rmse"] ** 2
     assert errors[1000:1040].mean() > 0.3
     assert errors[2500:].mean() < 1.5 * best + 1e-6 < 0.05
+    assert "score" not in adapter.driver.model.details
     assert np.array_equal(adapter.driver.run(u), adapter.driver.model.run(u))
 
 

@@ -134,9 +134,9 @@ def test_a_serial_port_survives_faults_and_replies_later_than_its_time_out(model
 def test_serial_ports_that_are_missing_busy_silent_or_unplugged(model, tmp_path):
     with pytest.raises(InputError, match="cannot open the serial port"):
         SerialTransport(str(tmp_path / "ttyUSB9"))
-    with pseudo_terminal(Line(ModelTransport(model), lambda way, data: b"")) as port:
-        with pytest.raises(LinkError, match="does not answer"):
-            Driver(model, SerialTransport(port, timeout=0.005))
+    silent = Line(ModelTransport(model), lambda way, data: b"")
+    with pseudo_terminal(silent) as port, pytest.raises(LinkError, match="does not answer"):
+        Driver(model, SerialTransport(port, timeout=0.005))
     with pseudo_terminal(ModelTransport(model)) as port:
         driver = Driver(model, SerialTransport(port, timeout=5))
         with pytest.raises(InputError, match="cannot open the serial port"):
