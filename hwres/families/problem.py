@@ -24,11 +24,11 @@ class Problem:
 
     @property
     def input_count(self) -> int:
-        return int(self.segments[0].inputs.shape[1])
+        return int(self.segments[0][:1].inputs.shape[1])
 
     @property
     def output_count(self) -> int:
-        return int(self.segments[0].targets.shape[1])
+        return int(self.segments[0][:1].targets.shape[1])
 
     def rng(self, *stream: int) -> np.random.Generator:
         """An independent generator for each `stream`, so that one draw never shifts another."""

@@ -234,7 +234,7 @@ def _trained(
             f"the reservoir takes {len(candidate.graph.inputs)} inputs, which the data do not have"
         )
     program = surroundings.quantized(candidate.graph)
-    everything = np.ones((segments[0].targets.shape[1], len(program.states)), bool)
+    everything = np.ones((segments[0][:1].targets.shape[1], len(program.states)), bool)
     mask = everything if candidate.mask is None else candidate.mask
     readout = train(program, segments, grid, mask, alike=surroundings.coding is not None)
     scales = layer.state_scales(program)

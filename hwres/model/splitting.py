@@ -9,10 +9,11 @@ from hwres.data import Dataset
 from hwres.errors import InputError
 from hwres.families.settings import Settings
 from hwres.graph.netlist import Flags, Reals
-from hwres.readout import IGNORED, TRAIN, VALIDATION, Segment
+from hwres.readout.segments import IGNORED, TRAIN, VALIDATION, LongSegment, Segment
 
 VALIDATION_SHARE = 0.2
 LEAST_ROWS = 10
+_LONG = 1 << 16
 
 
 def hold_out(dataset: Dataset, share: float) -> tuple[Dataset, list[int]]:
@@ -54,9 +55,8 @@ def segments_of(
         else:
             roles[:] = VALIDATION if validates[index] else TRAIN
             roles[: 0 if pooled else -1] = IGNORED
-        wanted = targets(y)
-        late = np.roll(wanted, settings.delay, axis=0) if settings.delay else wanted
-        segments.append(Segment(inputs(u), late, roles, pooled))
+        segment = LongSegment(_rows_of(u, inputs, 0), _rows_of(y, targets, settings.delay), roles, pooled)
+        segments.append(segment if len(u) > _LONG else segment[:])
     counts = [sum(np.count_nonzero(s.roles == role) for s in segments) for role in (TRAIN, VALIDATION)]
     if dataset.frames and not all(counts):
         raise InputError("too few sequences: a class needs at least three to train and validate on")
@@ -66,6 +66,10 @@ def segments_of(
             f"delay of {settings.delay} leave {sum(counts)}, and at least {LEAST_ROWS} are needed"
         )
     return tuple(segments)
+
+
+def _rows_of(values: Reals, convert: Callable[[Reals], Reals], delay: int) -> Callable[[slice], Reals]:
+    return lambda rows: convert(values.take(np.arange(*rows.indices(len(values))) - delay, 0, mode="wrap"))
 
 
 def _last_frames(dataset: Dataset, share: float) -> Flags:

@@ -1,7 +1,8 @@
 """Recordings with a role for each row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,32 @@ class Segment:
 
     def __getitem__(self, rows: slice) -> "Segment":
         return replace(self, inputs=self.inputs[rows], targets=self.targets[rows], roles=self.roles[rows])
+
+
+class LongSegment(Segment):
+    """One whose rows are made when they are asked for, so that going through it in slices copies no more."""
+
+    _make: tuple[Callable[[slice], Reals], Callable[[slice], Reals]]
+
+    def __init__(
+        self,
+        inputs: Callable[[slice], Reals],
+        targets: Callable[[slice], Reals],
+        roles: NDArray[np.int8],
+        pooled: bool,
+    ) -> None:
+        vars(self).update(_make=(inputs, targets), roles=roles, pooled=pooled)
+
+    @cached_property
+    def inputs(self) -> Reals:
+        return self._make[0](slice(None))
+
+    @cached_property
+    def targets(self) -> Reals:
+        return self._make[1](slice(None))
+
+    def __getitem__(self, rows: slice) -> Segment:
+        return Segment(self._make[0](rows), self._make[1](rows), self.roles[rows], self.pooled)
 
 
 def abridged(segments: Sequence[Segment], rows: int) -> tuple[Segment, ...]:

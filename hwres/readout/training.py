@@ -26,7 +26,9 @@ def accumulate(
     `measured` states, an array for each segment, stand in for those that the netlist would give.
     """
     states = netlist.states
-    totals = dict.fromkeys((TRAIN, VALIDATION), Statistics.empty(len(states), segments[0].targets.shape[1]))
+    totals = dict.fromkeys(
+        (TRAIN, VALIDATION), Statistics.empty(len(states), segments[0][:1].targets.shape[1])
+    )
     length = max(_BATCH_WORDS // len(states), 2048)
     batches = _batches(_rows(netlist, segments, measured, length), length)
     for batch in progress(batches, "training the readout", sum(map(len, segments)) // length + 1):
@@ -74,7 +76,7 @@ def _rows(
             else:
                 yield Segment(states, piece.targets, piece.roles)
         if segment.pooled:
-            yield Segment(pooled, segment.targets[-1:], segment.roles[-1:])
+            yield Segment(pooled, segment[-1:].targets, segment.roles[-1:])
 
 
 def as_inputs(netlist: Graph | Program, values: Reals) -> np.ndarray:

@@ -2,6 +2,7 @@ import logging
 import os
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -215,3 +216,17 @@ def test_several_recordings_each_start_from_zero():
     model = hwres.fit([u for u, _ in parts], [y for _, y in parts], **QUICK)
     assert model.details["score"]["samples"] == 4 * 80
     assert nmse(model.run(U), Y) < 0.03
+
+
+def test_a_long_fit_makes_no_copy_of_its_recording():
+    def peak(samples):
+        u, _ = wiener(samples)
+        target = np.roll(u, -2)
+        tracemalloc.start()
+        model = hwres.fit(u, target, **QUICK, delay=2)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert model.details["score"]["nmse"] < 0.01
+        return used
+
+    assert peak(1_000_000) - peak(100_000) < 900_000 * 4  # a row takes 16 bytes
