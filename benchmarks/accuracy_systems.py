@@ -18,9 +18,9 @@ def measured(rng, y, noise=0.003):
     return y + rng.normal(0, noise * y.std(), y.shape)
 
 
-def clipping(rng):
+def clipping(rng, length=LENGTH):
     """A tone control, a hard clipper and a loudspeaker."""
-    u = coloured(rng)
+    u = coloured(rng, length)
     clipped = np.clip(lfilter([1, -0.6], [1, -0.3], u), -0.5, 0.7)
     return u, measured(rng, lfilter(*cheby1(2, 2, 0.25), clipped))
 
@@ -87,6 +87,35 @@ def two_by_two(rng):
     return np.column_stack([a, b]), measured(rng, np.column_stack([first, second]))
 
 
+def diode_clipper(rng):
+    """A capacitor with two diodes across it, so the nonlinearity lies inside the loop."""
+    u, charge, y = 2 * coloured(rng), 0.0, np.empty(LENGTH)
+    for t, sample in enumerate(u):
+        for _ in range(8):
+            charge += 0.04 * (sample - charge) - 0.002 * np.sinh(5 * charge)
+        y[t] = charge
+    return u, measured(rng, y)
+
+
+def slew_limit(rng):
+    u, level, y = coloured(rng, cutoff=0.15), 0.0, np.empty(LENGTH)
+    for t, sample in enumerate(u):
+        y[t] = level = level + min(max(sample - level, -0.3), 0.4)
+    return u, measured(rng, y)
+
+
+def wave_folder(rng):
+    u = coloured(rng)
+    return u, measured(rng, lfilter([0.5], [1, -0.5], np.sin(2.5 * lfilter([0.6, 0.4], 1, u))))
+
+
+def outliers(rng):
+    """One reading in two hundred is a spike."""
+    u = coloured(rng)
+    spikes = rng.normal(0, 3, LENGTH) * (rng.random(LENGTH) < 0.005)
+    return u, measured(rng, lfilter([0.2, 0.3], [1, -0.5], u + 0.2 * u**2)) + spikes
+
+
 SYSTEMS = {
     system.__name__.replace("_", " "): system
     for system in (
@@ -100,5 +129,9 @@ SYSTEMS = {
         backlash,
         long_filter,
         two_by_two,
+        diode_clipper,
+        slew_limit,
+        wave_folder,
+        outliers,
     )
 }

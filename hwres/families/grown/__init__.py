@@ -17,36 +17,45 @@ from hwres.families.grown.emit import emit
 from hwres.families.grown.growth import Snapshot
 from hwres.families.grown.refine import Fit
 from hwres.families.grown.search import search
+from hwres.families.grown.shallow import MOST_OUTPUTS, shallow
 from hwres.families.grown.study import Study
 from hwres.families.problem import Candidate, Problem
 from hwres.families.settings import Settings
 from hwres.fixed.cost import ADDERS_PER_MULTIPLICATION, TILE_BITS
-from hwres.graph.builder import Builder
 
-DEFAULT_BUDGET = 128
+BUDGET_PER_OUTPUT, LARGEST_DEFAULT = 64, 1024  # without a budget
 TIE = 0.003  # of nets whose validation errors differ by less than this share, the cheapest is taken
 UNBUDGETED_TIE = 0.03
 ROUNDINGS, ROUNDING_LOSS = 3, 1.05  # a net that loses much to rounding must compete with the next best
 
 
 def propose(problem: Problem) -> Iterator[Candidate]:
-    """The best grown net, and a plain linear filter of the same budget for it to beat."""
-    settings = problem.settings
-    budget, study = _budget(settings), Study(problem)
-    with np.errstate(all="ignore"):  # wild trial steps overflow, and are then rejected by their error
-        front = _front(search(study, budget), budget)
-        tie = 1 + (TIE if settings.budget else UNBUDGETED_TIE)
-        good = [snapshot for snapshot in front if snapshot.error <= tie * front[-1].error]
-        details = {"curve": _curve(front, budget)}
-        cheap = _cheapest(good[:1] + front[: -len(good)][::-1], study, budget)
-        grown = cheap and emit(cheap, [study.whole, study.validation], study.loud, settings.bits)
+    """The best grown net, and the shallow ones of the same budget that it has to beat."""
+    budget = _budget(problem.settings, problem.output_count)
+    grown = None
+    if problem.output_count <= MOST_OUTPUTS:
+        with np.errstate(all="ignore"):  # wild trial steps overflow, and are then rejected by their error
+            grown = _grown(Study(problem), budget)
     if grown:
-        yield Candidate(*grown, details)
-    yield _linear_filter(problem, budget, details)
+        yield grown
+    for graph in shallow(problem, budget):
+        yield Candidate(graph, None, grown.details if grown else {})
 
 
-def _budget(settings: Settings) -> Budget:
-    limit = settings.budget or DEFAULT_BUDGET
+def _grown(study: Study, budget: Budget) -> Candidate | None:
+    settings = study.problem.settings
+    front = _front(search(study, budget), budget)
+    tie = 1 + (TIE if settings.budget else UNBUDGETED_TIE)
+    good = [snapshot for snapshot in front if snapshot.error <= tie * front[-1].error]
+    cheap = _best_rounded(good[:1] + front[: -len(good)][::-1], study, budget)
+    if cheap is None:
+        return None
+    graph, mask = emit(cheap, [study.whole, study.validation], study.loud, settings.bits)
+    return Candidate(graph, mask, {"curve": _curve(front, budget)})
+
+
+def _budget(settings: Settings, outputs: int) -> Budget:
+    limit = settings.budget or min(BUDGET_PER_OUTPUT * max(outputs, 2), LARGEST_DEFAULT)
     multiplications = limit // math.ceil(settings.bits / TILE_BITS) ** 2
     readout = multiplications if settings.units is None else settings.units - 1
     most = ADDERS_PER_MULTIPLICATION * limit
@@ -58,7 +67,7 @@ def _budget(settings: Settings) -> Budget:
     return Budget(multiplications, adders, most, readout, settings.loop_delay, settings.fixed_readout)
 
 
-def _cheapest(snapshots: list[Snapshot], study: Study, budget: Budget) -> Cheap | None:
+def _best_rounded(snapshots: list[Snapshot], study: Study, budget: Budget) -> Cheap | None:
     """The best net after rounding. The snapshots are in order of merit before it."""
     rounded: list[Cheap] = []
     for net, _ in snapshots:
@@ -82,18 +91,6 @@ def _front(snapshots: list[Snapshot], budget: Budget) -> list[Snapshot]:
 
 
 def _curve(front: list[Snapshot], budget: Budget) -> list[dict[str, Any]]:
-    """Validation error against the least budget that would hold each net, before its constants are rounded."""
+    """Validation error against the least budget that holds each net, before its constants are rounded."""
     errors = {least_budget(net, budget): error for net, error in front}
     return [{"budget": needed, "validation_nmse": error} for needed, error in errors.items()]
-
-
-def _linear_filter(problem: Problem, budget: Budget, details: dict[str, Any]) -> Candidate:
-    """The latest inputs, as many as the readout can weigh."""
-    count = min(budget.multiplications // problem.output_count, budget.readout + 1, 1024)
-    if budget.fixed_readout:
-        count //= 3
-    lags, channels = np.divmod(np.arange(max(count, 1)), problem.input_count)
-    g = Builder()
-    return Candidate(
-        g.build(states=g.input("input", problem.input_count)[channels].delayed(lags)), None, details
-    )

@@ -11,6 +11,7 @@ from hwres.families.grown.refine import Fit
 from hwres.fixed.cost import ADDERS_PER_MULTIPLICATION
 
 DIGITS = 1.8  # signed powers of two in a typical rounded constant; each is an adder
+FREE_LAG = 32
 EVIDENCE = 6.0  # a weight must explain this many samples' worth of noise
 
 
@@ -22,6 +23,11 @@ class Cost(NamedTuple):
 
 def total(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(sum, zip(*costs, strict=True)))
+
+
+def _memory(lag: int) -> float:
+    """A long delay line, in adders. The longest go into one block of RAM."""
+    return 0 if lag <= FREE_LAG else min((lag - FREE_LAG) / 8, 10)
 
 
 def usual_adders(limit: int) -> int:
@@ -57,18 +63,22 @@ class Budget:
         return 0 if self.fixed_readout else max(0, min(room, 12 * net.output_count, self.readout))
 
     def term(self, net: Net, cell: Cell, term: Term) -> Cost:
-        return Cost(0, net.rows(cell, term) * (1 if term.source == ONE else DIGITS), 1)
+        adders = net.rows(cell, term) * (1 if term.source == ONE else DIGITS)
+        if term.lag > FREE_LAG:
+            adders += _memory(term.lag - max((t.lag for t in cell.terms if t != term), default=0))
+        return Cost(0, adders, 1)
 
     def cell(self, net: Net, cell: Cell) -> Cost:
-        if cell.kind is Kind.PRODUCT:
-            return Cost(net.multipliers(cell), net.multipliers(cell) - cell.width)
-        if cell.kind is not Kind.MIX or not cell.terms:
+        if not cell.terms:
             return Cost()
+        memory = _memory(max(term.lag for term in cell.terms))
+        if cell.kind is Kind.PRODUCT:
+            return Cost(net.multipliers(cell), net.multipliers(cell) - cell.width + memory)
         signals = sum(net.rows(cell, term) for term in cell.terms if term.source != ONE)
         biases = sum(term.source == ONE for term in cell.terms)
         poles = cell.width * len(cell.poles) * (self.loop_delay if cell.span == 1 else 1)
         adders = DIGITS * (max(signals - cell.width, 0) + poles) + biases + (cell.bounds == HINGE)
-        return Cost(0, adders, len(cell.terms) - 1 + len(cell.poles))
+        return Cost(0, adders + memory, len(cell.terms) - 1 + len(cell.poles))
 
     def cost(self, net: Net) -> Cost:
         return total(self.cell(net, cell) for cell in net.cells.values())

@@ -17,13 +17,17 @@ from hwres.families.grown.kernels import Reals
 from hwres.families.grown.net import HINGE, ONE, UNIT, Kind, Net, Term, tidy
 from hwres.families.grown.refine import Fit, refine
 from hwres.families.grown.sheet import Sheet
+from hwres.families.grown.tape import is_stable
 from hwres.fixed.cost import ADDERS_PER_MULTIPLICATION, MAX_CHEAP_DIGITS
 
 ALLOWANCE = 0.01  # the share of the error that rounding may add when adders are plentiful
 DAMPINGS = (1e-8, 1e-5, 1e-2)  # each trusts the other weights less to make up for an error
 BATCHES = (0.1, 0.15, 0.25, 0.5, 1.0)  # the share of the remaining weights that is fixed before each refit
 PRECISE = MAX_CHEAP_DIGITS + 1  # in the place of a digit count: the constant takes a multiplier
-SLOW_POLE = (1, 1, 1, 6, 12)  # a pole's digits lie inside a loop, so a third one costs clock rate too
+SLOW_POLE = (1, 1, 1, 4, 60)  # a pole's digits lie inside a loop, so a third one costs clock rate too
+FIXED_THRIFT = 8  # with a fixed readout, a multiplier is this many times dearer
+
+Choice = tuple[int, int, float]  # weight, digits, value
 
 
 class Cheap(NamedTuple):
@@ -108,7 +112,8 @@ class _Ledger:
 
     def __init__(self, net: Net, budget: Budget, bits: int) -> None:
         self.budget, self.bits = budget, bits
-        self.uses, self.poles = Counter[int](), {pole for cell in net.cells.values() for pole in cell.poles}
+        self.uses = Counter[int]()
+        self.poles = {pole: cell.poles for cell in net.cells.values() for pole in cell.poles}
         outputs = net.output_count
         self.multiplications, self.adders = outputs, (4 if budget.fixed_readout else 1) * outputs
         for name, cell in net.cells.items():
@@ -142,8 +147,8 @@ class _Ledger:
     def _tiles(self, weight: int) -> int:
         return 2 if weight in self.poles else 1  # a filter's state has guard bits
 
-    def plan(self, fit: Fit, damping: float) -> list[tuple[int, int, float]] | None:
-        """(weight, digits, value) for all that are still to be rounded, in order."""
+    def plan(self, fit: Fit, damping: float) -> list[Choice] | None:
+        """A choice for all weights that are still to be rounded, in order."""
         influence = dict(zip(fit.free, fit.free_values**2 * fit.energy, strict=True))
         waiting = sorted(
             (w for w in fit.free if self.uses[w] and w not in self.digits), key=lambda w: -influence[w]
@@ -156,9 +161,7 @@ class _Ledger:
             choices = self._affordable(fit, spread, waiting, room)
         return choices
 
-    def _affordable(
-        self, fit: Fit, spread: Reals, waiting: list[int], room: int
-    ) -> list[tuple[int, int, float]] | None:
+    def _affordable(self, fit: Fit, spread: Reals, waiting: list[int], room: int) -> list[Choice] | None:
         """Give `room` multiplications to the readout, then raise the price of a digit until all fits."""
         self.reloadable = []
         for name in waiting:
@@ -172,28 +175,28 @@ class _Ledger:
         factor = cholesky(spread[np.ix_(order, order)] * np.outer(scale, scale), check_finite=False) / scale
         price = ALLOWANCE * fit.noise * fit.residual.size / (self.uses.total() + 1)
         for _ in range(80):
-            choices = self._in_turn(rounded, fit.free_values[order], factor, price)
+            choices = self._in_turn(fit.net, rounded, fit.free_values[order], factor, price)
             if min(self.left(self.digits | {w: digits for w, digits, _ in choices}, self.reloadable)) >= 0:
                 return choices
             price *= 1.5
         return None
 
-    def _in_turn(
-        self, names: list[int], theta: Reals, factor: Reals, price: float
-    ) -> list[tuple[int, int, float]]:
-        choices, spare = [], self.left(self.digits, self.reloadable)[0]
+    def _in_turn(self, net: Net, names: list[int], theta: Reals, factor: Reals, price: float) -> list[Choice]:
+        choices, spare, weights = [], self.left(self.digits, self.reloadable)[0], dict(net.weights)
         for k, name in enumerate(names):
             value, uses, tiles = float(theta[k]), self.uses[name], self._tiles(name)
             options = approximations(value, self.bits)
             if uses * tiles <= spare and name not in self.readout:
                 options.append(value)
-            adders = [0, 1, 2, 3, ADDERS_PER_MULTIPLICATION * (4 if self.budget.fixed_readout else 1) * tiles]
-            costs = [a * s for a, s in zip(adders, SLOW_POLE, strict=True)] if name in self.poles else adders
-            losses = [
-                ((value - v) / factor[k, k]) ** 2 + price * uses * c
-                for v, c in zip(options, costs, strict=False)
-            ]
-            digits = losses.index(min(losses))
+            costs = np.array([0, 1, 2, 3, ADDERS_PER_MULTIPLICATION * tiles], float)[: len(options)]
+            costs[PRECISE:] *= FIXED_THRIFT if self.budget.fixed_readout else 1
+            if name in self.poles:
+                safe = [
+                    is_stable([v if p == name else weights[p] for p in self.poles[name]]) for v in options
+                ]
+                costs = np.where(safe, costs * SLOW_POLE[: len(options)], np.inf)
+            digits = int(np.argmin(((value - np.array(options)) / factor[k, k]) ** 2 + price * uses * costs))
+            weights[name] = options[digits]
             theta[k:] -= (value - options[digits]) / factor[k, k] * factor[k, k:]
             spare -= uses * tiles * (digits == PRECISE)
             choices.append((name, digits, options[digits]))

@@ -83,7 +83,8 @@ class Nursery:
             return self._filter(parent)
         if kind < 0.3:
             return self._power(parent)
-        if kind < 0.55 and not self.net.cells[parent].phasor and self.net.hub is None:
+        cell = self.net.cells[parent]
+        if kind < 0.55 and not cell.phasor and cell.bounds != HINGE and self.net.hub is None:
             return self._hinge(parent)
         return self._product(parent)
 

@@ -154,7 +154,7 @@ class _Writer:
 
 
 def _readout(net: Net, values: dict[int, _Value], extra: int) -> list[tuple[int, int, int]]:
-    """(output, wire, lag) of each weight: the outputs' own terms, then up to `extra` from just upstream.
+    """(output, wire, lag) of each weight: the outputs' own terms, then `extra` from the input and upstream.
 
     The model does not need those, but they give a retrained readout something to work with.
     """
@@ -162,6 +162,8 @@ def _readout(net: Net, values: dict[int, _Value], extra: int) -> list[tuple[int,
     width = net.cells[net.outputs[0]].width
     waiting = [(k, term) for k, output in enumerate(net.outputs) for term in net.cells[output].terms]
     own, seen = len(waiting), set()
+    if net.cells[net.inputs[0]].width == width:
+        waiting += [(k, Term(net.inputs[k % len(net.inputs)])) for k in range(len(net.outputs))]
     for position, (k, term) in enumerate(waiting):
         signal = values[term.source].signal.delayed(term.lag)
         taps = [(k * width + p, int(signal.wires[r]), int(signal.lags[r])) for p, r, _ in parts(net, term)]

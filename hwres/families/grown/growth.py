@@ -16,8 +16,9 @@ from hwres.families.grown.sheet import Sheet
 from hwres.families.grown.study import Study
 
 FIRST_PRICE = 0.01
-WORTH = 0.02  # at the last price, spending every adder must remove this share of the error
+WORTH = 0.04  # at the last price, spending every adder must remove this share of the error
 PATIENCE = 4  # rounds without progress, at the last price, before growth ends
+STALE = 12  # or rounds with no better validation error; one on a longer sheet counts for more
 ROWS_PER_WEIGHT = 100  # with fewer, a longer sheet is taken if there is one
 WILDEST = 2.0
 FRIGHTS = 3  # this many wild rounds in a row count as one without progress
@@ -50,8 +51,8 @@ class Growth:
     def __init__(
         self, study: Study, start: Net, budget: Budget, rng: np.random.Generator, price: float = FIRST_PRICE
     ):
-        self.study, self.budget, self.rng = study, replace(budget, price=price), rng
-        self.level = self.stalls = self.frights = 0
+        self.study, self.budget, self.rng = study, replace(budget, price=price / len(start.outputs)), rng
+        self.level = self.stalls = self.frights = self.stale = 0
         self.work = 0.0
         self.history: list[Snapshot] = []
         self._keep(trimmed(refine(settled(start, study.sheet(0)), 4), replace(budget, price=0.0)))
@@ -62,19 +63,20 @@ class Growth:
 
     @property
     def ended(self) -> bool:
-        return self.stalls >= PATIENCE or not math.isfinite(self.fit.error)
+        return self.stalls >= PATIENCE or self.stale >= STALE or not math.isfinite(self.fit.error)
 
     def advance(self, rounds: int, work: float = math.inf) -> "Growth":
         """Go on for so many rounds, or until the arithmetic done so far comes to `work`."""
         for _ in range(rounds):
             if self.ended or self.work >= work:
                 break
-            rows = self.fit.residual.size
+            rows, record = self.fit.residual.size, self.best.error
             scarce = len(self.fit.free) * ROWS_PER_WEIGHT > rows or self.budget.price * rows < 2
             if self.level < self.study.top and (scarce or self.stalls >= 2):
                 self.level += 1
                 self._keep(trimmed(refine(Fit(self.fit.net, self.study.sheet(self.level)), 4), self.budget))
             self._adapt(self._round())
+            self.stale = 0 if self.best.error < (1 - LEAST_GAIN) * record else self.stale + 1 + self.level
         return self
 
     def _adapt(self, gain: float | None) -> None:
@@ -96,7 +98,7 @@ class Growth:
         self.work += fit.residual.size * (len(fit.free) + 150) ** 2
         if not np.isfinite(fit.gram).all():
             return 0.0
-        count = 4 + len(fit.free) // (4 if budget.load(fit.net) < 0.9 else 8)
+        count = 2 + 2 * len(fit.net.outputs) + len(fit.free) // (4 if budget.load(fit.net) < 0.9 else 8)
         grown = choose(Nursery(fit, self.rng), budget, count)
         if grown is None:
             return 0.0

@@ -25,7 +25,7 @@ class Fit:
         self.values = self.tape.run(sheet, self.theta)
         self.residual = self.tape.residual(sheet, self.values)
         error = float(np.mean(np.square(self.residual, dtype=np.float64)))
-        self.error = error if math.isfinite(error) else math.inf
+        self.error = error if math.isfinite(error) and self.tape.stable(self.theta) else math.inf
 
     @cached_property
     def net(self) -> Net:
@@ -89,7 +89,8 @@ class Fit:
     def moved(self, change: Reals) -> "Fit":
         theta = self.theta.copy()
         theta[self.slots] += change
-        return Fit(self.tape.net, self.sheet, self.tape, self.tape.stabilised(theta))
+        theta[self.slots] = self.tape.stabilised(theta)[self.slots]
+        return Fit(self.tape.net, self.sheet, self.tape, theta)
 
 
 def refine(fit: Fit, steps: int, tolerance: float = 1e-3) -> Fit:

@@ -44,7 +44,9 @@ def lay_out(segments: Sequence[Segment], roles: Sequence[int], limit: int, bits:
     longest = max(map(len, inputs))
     reach = min(LONGEST_LAG, max(longest // 16, min(longest, 32)))
     given, rows, wanted, at = [], [], [], 0
-    for k, first, last in _windows(inputs, scored, limit):
+    windows = _windows(inputs, scored, limit)
+    # Frames often come sorted by class, and a gain that shows in one part of the sheet alone is distrusted.
+    for k, first, last in np.random.default_rng(0).permutation(windows).tolist():
         start = max(0, first - max(reach, (last - first) // 4))
         kept = first + np.flatnonzero(scored[k][first:last])
         block = np.zeros((1 + inputs[k].shape[1], last - start + reach), np.float32)

@@ -100,16 +100,16 @@ def linear(study: Study, model: Rational) -> Net:
     return _read_out(net, _bank(net, net.inputs[model.channel], model), model.delay, study.sheet(0)).net
 
 
-def sandwich(study: Study, models: list[Rational], rng: np.random.Generator) -> Net:
+def sandwiches(study: Study, models: list[Rational], rng: np.random.Generator) -> list[Net]:
     """Filter, hinges, filter. Which poles belong on which side is unknown, so each side gets them all.
 
-    Of many random first filters, the better half goes on to more refinement, until one is left.
+    Of many random first filters, the better half goes on to more refinement, until two are left.
     """
     fits = [_random_sandwich(study, models[k % len(models)], rng) for k in range(TRIES)]
-    for steps in (8, 12, 20, 40):
+    for steps in (8, 12, 30):
         fits = sorted((refine(fit, steps, 3e-3) for fit in fits), key=lambda fit: fit.error)[: len(fits) // 2]
         fits = [settled(fit.net, fit.sheet) for fit in fits]
-    return fits[0].net
+    return [fit.net for fit in fits]
 
 
 def _random_sandwich(study: Study, model: Rational, rng: np.random.Generator) -> Fit:
@@ -131,14 +131,17 @@ def _random_sandwich(study: Study, model: Rational, rng: np.random.Generator) ->
 
 
 def loop(study: Study, model: Rational) -> Net:
-    """A second-order section whose echo later cells may read, scaled so that loud input stays in range."""
+    """A second-order section fed by a cubic of its own echo, scaled so that loud input stays in range."""
     net = study.blank()
-    net.add(Cell(Kind.ECHO))
+    echo = net.add(Cell(Kind.ECHO))
     scale = 1 / (study.peak * max(study.gain, 1.25))
     source = net.inputs[model.channel]
     drive = [
         net.term(source, model.delay + lag, scale * weight) for lag, weight in enumerate(model.numerator)
     ]
-    net.hub = net.mix([*drive, net.term(ONE, 0, 0.0)], poles=-np.atleast_1d(np.poly(model.roots)).real[1:])
+    base = Term(net.mix([net.term(echo)]))
+    square = net.product(base, base)
+    drive += [net.term(cell, 0, 0.0) for cell in (ONE, square, net.product(Term(square), base))]
+    net.hub = net.mix(drive, poles=-np.atleast_1d(np.poly(model.roots)).real[1:])
     net.extend(net.outputs[0], net.term(net.hub, 0, 1 / scale))
     return tidy(net)

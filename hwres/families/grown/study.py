@@ -13,6 +13,7 @@ from hwres.families.problem import Problem
 from hwres.readout.segments import TRAIN, VALIDATION
 
 SMALLEST, LEVELS = 8192, 4  # each level of sheet is twice as long as the one before
+FEW_OUTPUTS = 6  # with more, sheets are shorter in proportion
 LOUDEST = 2.0  # no model is expected to follow inputs that are more than this much louder than its data
 
 
@@ -28,7 +29,7 @@ class Study:
         self.scale[self.scale < 1e-12] = 1
         self.peak = float(np.abs((targets - self.centre) / self.scale).max())
         loudest = max(float(np.abs(s.inputs).max()) for s in problem.segments)
-        self.gain = min(1 / max(loudest, 1e-9), LOUDEST)
+        self.gain = 1 / min(max(loudest, 1 / LOUDEST), 1)
         self._sheets: dict[int, Sheet] = {}
         self.rows = sum(
             int(np.ptp(np.flatnonzero(s.roles == TRAIN))) for s in problem.segments if TRAIN in s.roles
@@ -39,8 +40,8 @@ class Study:
         return Net.blank(inputs // (1 + self.phasors[0]), outputs // (1 + self.phasors[1]), self.phasors)
 
     def _lay_out(self, roles: tuple[int, ...], limit: int) -> Sheet:
-        segments = self.problem.segments
-        return lay_out(segments, roles, limit, self.bits).scaled(self.centre, self.scale)
+        limit = limit * FEW_OUTPUTS // max(self.problem.output_count, FEW_OUTPUTS)
+        return lay_out(self.problem.segments, roles, limit, self.bits).scaled(self.centre, self.scale)
 
     @property
     def top(self) -> int:

@@ -18,6 +18,12 @@ _TURNS = (((0, 0, 1), (1, 1, 1)), ((0, 1, -1), (1, 0, 1)), ((0, 0, 1), (1, 1, -1
 Probe = tuple[int, int, int, int]
 
 
+def is_stable(poles: Sequence[float]) -> bool:
+    """Whether a1, or a1 and a2, give roots no more than halfway from SLOWEST to the unit circle."""
+    a1, a2, radius = poles[0], sum(poles[1:]), (1 + SLOWEST) / 2
+    return abs(a2) <= radius**2 and abs(a1) * radius + a2 <= radius**2
+
+
 def parts(net: Net, term: Term) -> tuple[tuple[int, int, int], ...]:
     """(part written, part read, sign) for each real term that a term of a mix stands for."""
     return _TURNS[term.turn] if net.cells[term.source].phasor else ((term.turn, 0, 1),)
@@ -93,10 +99,11 @@ class Tape:
         poles = np.append(theta, 0.0)[self._poles]
         return Code(self._starts, self._reads, coefficients, poles, self._spans, self._bounds, self._given)
 
+    def stable(self, theta: Reals) -> bool:
+        return all(map(is_stable, np.append(theta, 0.0)[self._filters].tolist()))
+
     def stabilised(self, theta: Reals) -> Reals:
         """The same weights, with any pole that has left the disc of radius SLOWEST put back on its edge."""
-        if not len(self._filters):
-            return theta
         padded, (first, second) = np.append(theta, 0.0), self._filters.T
         padded[second] = padded[second].clip(-(SLOWEST**2), SLOWEST**2)
         limit = SLOWEST - padded[second] / SLOWEST

@@ -8,25 +8,30 @@ has the same fixed point, and reaches it if D is damped enough. The copies share
 """
 
 import math
+from bisect import bisect_left
 from dataclasses import replace
 
 import numpy as np
 
 from hwres.families.grown.budget import Budget
+from hwres.families.grown.constants import approximations
 from hwres.families.grown.net import LIMITER, UNIT, Kind, Net, Term, tidy
 from hwres.families.grown.refine import Fit
 from hwres.families.grown.study import Study
+from hwres.families.grown.tape import Tape
 
 MOST_STAGES = 48
-CLOSE = 0.02  # the chain may add this share of the loop's own error, on loud input
+CLOSE = 0.02  # the chain may add this share of the loop's own error
 
 
 def unroll(study: Study, net: Net, budget: Budget) -> Net | None:
-    """The shortest chain that matches the loop on loud input, else the best that fits the budget."""
-    closed = Fit(net, study.loud)
-    if not math.isfinite(closed.error):
-        return None
-    sheet = replace(study.loud, targets=closed.values[closed.tape.outputs][:, study.loud.rows])
+    """The shortest chain that matches the loop on plain and loud input, else the best within the budget."""
+    sheets = []
+    for sheet in (study.sheet(0), study.loud):  # a damper that suits one loudness converges slowly at another
+        closed = Fit(net, sheet)
+        if not math.isfinite(closed.error):
+            return None
+        sheets.append(replace(sheet, targets=closed.values[closed.tape.outputs][:, sheet.rows]))
     enough = CLOSE * study.error(net)
 
     def longest(damped: tuple[float, ...]) -> int:
@@ -34,19 +39,20 @@ def unroll(study: Study, net: Net, budget: Budget) -> Net | None:
         return min(MOST_STAGES, 2 + math.floor((1 - short) / max(long - short, 1e-9)))
 
     def shortfall(damped: tuple[float, ...], stages: int) -> float:
-        return Fit(chain(net, damped, stages), sheet).error
+        tape = Tape(chain(net, damped, stages))
+        return sum(Fit(tape.net, sheet, tape).error for sheet in sheets)
 
     options = [(damped, stages) for damped in _dampers(net) if (stages := longest(damped)) >= 2]
     if not options:
         return None
-    damped, most = min(options, key=lambda option: shortfall(option[0], (option[1] + 2) // 3 + 1))
+    options.sort(key=lambda option: shortfall(option[0], option[1] // 4 + 2))
+    damped, most = min(options[:4], key=lambda option: shortfall(option[0], option[1] // 2 + 1))
     enough = max(enough, 1.2 * shortfall(damped, most))
-    stages = next((stages for stages in range(2, most) if shortfall(damped, stages) <= enough), most)
-    return chain(net, damped, stages)
+    return chain(net, damped, bisect_left(range(most), True, 2, key=lambda n: shortfall(damped, n) <= enough))
 
 
 def _dampers(net: Net) -> list[tuple[float, ...]]:
-    """Poles of two signed digits, near the hub's own but further inside the unit circle."""
+    """Poles of a few signed digits, near the hub's own but further inside the unit circle."""
     assert net.hub is not None
     roots = np.roots([1, *(-net.weights[pole] for pole in net.cells[net.hub].poles)])
     dampers: list[tuple[float, ...]] = [(), (0.25,), (0.5,), (0.75,), (0.875,)]
@@ -54,7 +60,7 @@ def _dampers(net: Net) -> list[tuple[float, ...]]:
         angle = abs(np.angle(roots[0]))
         for a2 in (0.25, 0.5, 0.625, 0.75, 0.875):
             for stiffer in (0.9, 1.0, 1.1, 1.2, 1.3):
-                a1 = round(16 * math.sqrt(a2) * math.cos(stiffer * angle)) / 8
+                a1 = approximations(2 * math.sqrt(a2) * math.cos(stiffer * angle), 8)[-1]
                 dampers += [(a1, -a2)] * (abs(a1) < 1 + a2)
     return list(dict.fromkeys(dampers))
 

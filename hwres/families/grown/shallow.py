@@ -1,0 +1,45 @@
+"""Reservoirs that need no search. They win where every weight helps a little and none stands out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hwres.families.grown.budget import Budget
+from hwres.families.problem import Problem
+from hwres.graph.builder import Builder
+from hwres.graph.netlist import Graph
+from hwres.graph.signals import concatenate
+
+MOST_OUTPUTS = 32  # that are grown: each derivative has an entry for every output and sample
+MOST_STATES = 1024
+FAN_IN, LAGS = 4, 3  # of a random hinge
+DRAWS = 3
+
+
+def shallow(problem: Problem, budget: Budget) -> Iterator[Graph]:
+    """As many states as every output can weigh: a linear filter, and hinges where growth is weak."""
+    count = min(budget.multiplications // problem.output_count, budget.readout + 1, MOST_STATES)
+    if budget.fixed_readout:
+        count //= 2  # constant weights spend the adders
+    yield _linear_filter(problem.input_count, max(count, 1))
+    if (problem.segments[0].pooled or problem.output_count > MOST_OUTPUTS) and count > problem.input_count:
+        yield from (_random_hinges(problem, count - problem.input_count, draw) for draw in range(DRAWS))
+
+
+def _linear_filter(inputs: int, count: int) -> Graph:
+    lags, channels = np.divmod(np.arange(count), inputs)
+    g = Builder()
+    return g.build(states=g.input("input", inputs)[channels].delayed(lags))
+
+
+def _random_hinges(problem: Problem, count: int, draw: int) -> Graph:
+    """The inputs, and hinges on signed sums of a few recent ones, each bent at a sample of the data."""
+    rng, samples = problem.rng(4, draw), np.vstack([segment.inputs for segment in problem.segments])
+    channels, lags = (rng.integers(size, size=(count, FAN_IN)) for size in (problem.input_count, LAGS))
+    signs = rng.choice([-1.0, 1.0], (count, FAN_IN))
+    knots = (signs * samples[rng.integers(len(samples), size=(count, 1)) - lags, channels]).sum(axis=1)
+    g = Builder()
+    inputs = g.input("input", problem.input_count)
+    taps = signs.ravel() * inputs[channels.ravel()].delayed(lags.ravel())
+    sums = g.sum("mix", taps.sum(np.arange(count).repeat(FAN_IN), count) - knots)
+    return g.build(states=concatenate([inputs, g.select("hinge", sums, 0, sums)]))
