@@ -17,7 +17,7 @@ from hwres.synth import find_device, plan_fit, synth
 from hwres.synth.estimates import rate_text
 from hwres.synth.tools import tool_version
 
-CONVERTERS = {"input_format": "s14", "output_format": "s14", "fixed_readout": True}
+CONVERTERS = {"input_format": "s14:1", "output_format": "s14:4", "fixed_readout": True}
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,15 @@ class Row:
 ROWS = {
     "narma": Row("narma10", {"budget": 64}, {"clock": 175}),
     "narma-wide": Row(
-        "narma10", {"budget": 32, "loop_delay": 4, "options": {"adders": 48}}, {"samples_per_clock": 4}
+        "narma10", {"budget": 32, "loop_delay": 4, "options": {"adders": 32}}, {"samples_per_clock": 4}
     ),
     "amplifier": Row(
         "dpa", {"budget": 18, "bits": 14, "options": {"adders": 64}, **CONVERTERS}, {"clock": 175}
     ),
     "amplifier-wide": Row(
         "dpa",
-        {"budget": 12, "bits": 14, "loop_delay": 4, "options": {"adders": 48}, **CONVERTERS},
-        {"samples_per_clock": 4},
+        {"budget": 12, "bits": 14, "loop_delay": 6, "options": {"adders": 56}, **CONVERTERS},
+        {"samples_per_clock": 6},
     ),
     "sas": Row("narma10", {"family": "sas", "units": 24}, {"clock": 175}),
     "dense": Row(

@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -82,6 +82,7 @@ class Folded(Schedule):
         return [] if self.options.bare else _parameter_widths(self.program)
 
 
+@lru_cache(maxsize=4)  # a plan, an estimate and an export ask for the same one
 def fold(program: Program, options: CoreOptions) -> Folded:
     """Schedule a program on at most `options.multipliers` multipliers, in as few clocks as found."""
     assert options.multipliers is not None

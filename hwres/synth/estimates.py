@@ -8,20 +8,20 @@ import numpy as np
 from hwres.model import Model
 from hwres.schedule import CoreOptions, Pipeline, schedule
 from hwres.schedule.fold import Folded
-from hwres.schedule.pipeline import MAX_PARALLEL_TERMS
 from hwres.synth.devices import Device, Resources, find_device, through_ice40_dsp
 from hwres.synth.tally import Tally
 from hwres.synth.tally_folded import tally_folded
 from hwres.synth.tally_parallel import tally_parallel
 from hwres.synth.tally_shell import tally_shell
 
+QUICK_TERMS = 5000  # so many are scheduled in about a second
 USUAL_FOLDING = 32
 FOLDED_MHZ = {"ecp5": 130.0, "ice40": 180.0, "xc7": 130.0}  # before the device's `speed`
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The DSP blocks, cycles and latency are exact. The rest is estimated."""
+    """The DSP blocks are exact and, except in a sketch, the cycles and latency. The rest is estimated."""
 
     device: Device
     options: CoreOptions
@@ -61,11 +61,12 @@ class Estimate:
 
 
 def estimate(model: Model, options: CoreOptions | None = None, device: str | Device = "ecp5-85") -> Estimate:
-    """Without `options`: the parallel core or, if the model is past that core's limit, a folded one."""
+    """Without `options`: the parallel core or, for a model with thousands of terms, a sketch of a folded one."""
     device = find_device(device)
     if options is None:
-        parallel = np.count_nonzero(model.program.terms.coefficient) <= MAX_PARALLEL_TERMS
-        options = CoreOptions(None if parallel else min(USUAL_FOLDING, device.capacity.dsps))
+        if (terms := int(np.count_nonzero(model.program.terms.coefficient))) > QUICK_TERMS:
+            return _sketch(terms, int(np.median(model.program.width)), device)
+        options = CoreOptions()
     plan, tally = schedule(model.program, options), Tally(device.family)
     if isinstance(plan, Folded):
         tally_folded(tally, plan)
@@ -80,6 +81,16 @@ def estimate(model: Model, options: CoreOptions | None = None, device: str | Dev
     if device.family == "ice40" and tally["dsps"]:
         clock = through_ice40_dsp(clock, open_ends=2 * bool(tally["widened"]))
     return Estimate(device, options, tally.resources(), plan.cycles_per_sample, plan.latency, clock, busy)
+
+
+def _sketch(terms: int, bits: int, device: Device) -> Estimate:
+    """A large folded core is much like any other, so this does without its schedule."""
+    lanes, tally = min(USUAL_FOLDING, device.capacity.dsps), Tally(device.family)
+    period = round(terms / lanes / 0.95)
+    tally.add(control=700 + 13 * bits * lanes, ffs=500 + 14 * bits * lanes, dsps=lanes, brams=lanes + 2)
+    tally.blocks(period, (bits + 11) * lanes)
+    clock = FOLDED_MHZ[device.family] * device.speed
+    return Estimate(device, CoreOptions(lanes), tally.resources(), period, period + 40, clock, 0.95)
 
 
 def rate_text(samples_per_second: float) -> str:

@@ -2,33 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from math import ceil, isfinite
+from dataclasses import astuple, replace
+from math import ceil, isfinite, log2, prod
+
+import numpy as np
 
 from hwres.errors import CheckError, InputError
 from hwres.model import Model
 from hwres.progress import log
 from hwres.schedule import CoreOptions
-from hwres.schedule.options import MAX_SAMPLES_PER_CLOCK
+from hwres.schedule.pipeline import MAX_PARALLEL_TERMS
 from hwres.synth.devices import DEVICES, Device, Resources, find_device
-from hwres.synth.estimates import FOLDED_MHZ, Estimate, estimate, rate_text
+from hwres.synth.estimates import FOLDED_MHZ, QUICK_TERMS, Estimate, estimate, rate_text
+from hwres.synth.tally import FABRICS
 
 TOLERANCE = 1.2  # an estimate this far past the device cannot be an error of the estimate
 FILL = 0.85  # of the logic that a plan may take, since the estimate may be low
+LEAST_LUTS_PER_TERM, LEAST_ADDRESS_BITS = 12, 4
 CLOCK_MARGIN = 0.85  # of the estimated clock that a plan counts on
 
 
 def check_fits(model: Model, options: CoreOptions, device: str | Device) -> Estimate:
     """The estimate of a core, or CheckError with the reason and a remedy if it cannot fit the device."""
     device = find_device(device)
-    found = estimate(model, options, device)
-    need = found.resources
-    least = Resources(int(need.luts / TOLERANCE), int(need.ffs / TOLERANCE), need.dsps, int(0.9 * need.brams))
-    if not device.excess(least):
-        return found
+    if not (needs := _far_too_large(model, options, device)):
+        found = estimate(model, options, device)
+        luts, ffs, dsps, brams = astuple(found.resources)
+        if not device.excess(Resources(int(luts / TOLERANCE), int(ffs / TOLERANCE), dsps, int(0.9 * brams))):
+            return found
+        needs = " and ".join(found.excess)
     raise CheckError(
-        f"the core does not fit the {device.part}: it needs {' and '.join(found.excess)}."
-        f" {_remedy(model, options, device)}"
+        f"the core does not fit the {device.part}: it needs {needs}. {_remedy(model, options, device)}"
     )
 
 
@@ -42,6 +46,8 @@ def plan_core(
     device, options = find_device(device), options or CoreOptions()
     rate = checked_rate(sample_rate) * options.streams
     pinned = options.multipliers is not None or options.samples_per_clock > 1
+    if _far_too_large(model, smallest := options if pinned else replace(options, multipliers=1), device):
+        check_fits(model, smallest, device)
     tried = [estimate(model, options, device)] if pinned else list(_search(model, options, device, rate))
     if enough := [found for found in tried if _is_roomy(found) and _sure_rate(found) >= rate]:
         best = min(enough, key=_share)
@@ -60,11 +66,26 @@ def plan_core(
     )
 
 
+def _far_too_large(model: Model, options: CoreOptions, device: Device) -> str | None:
+    """What a large model needs at least, if that is too much: scheduling it would take long."""
+    terms = model.program.terms[model.program.terms.coefficient != 0]
+    count, have = len(terms) * options.samples_per_clock, device.capacity
+    if count <= QUICK_TERMS:
+        return None
+    if options.multipliers:
+        bits = count * (log2(len(np.unique(terms.coefficient))) + LEAST_ADDRESS_BITS)
+        blocks = int(bits / prod(FABRICS[device.family].block_shapes[0]))
+        return f"at least {blocks:,} block RAMs of {have.brams}" if blocks > have.brams else None
+    if count * LEAST_LUTS_PER_TERM > have.luts or count > MAX_PARALLEL_TERMS:
+        return f"an adder for each of {count:,} terms"
+    return None
+
+
 def _search(model: Model, options: CoreOptions, device: Device, rate: float) -> Iterator[Estimate]:
     """Foldings from the fewest multipliers that could do, and widths likewise, each until one keeps up."""
     clocks = CLOCK_MARGIN * FOLDED_MHZ[device.family] * device.speed * 1e6 / rate
     steps = max(int((model.program.terms.coefficient != 0).sum()), 1)
-    lanes, fastest = min(ceil(0.8 * steps / clocks), device.capacity.dsps, 64), 0.0
+    lanes, fastest = min(ceil(0.9 * steps / clocks), device.capacity.dsps, 64), 0.0
     while lanes <= device.capacity.dsps:
         found = estimate(model, replace(options, multipliers=lanes), device)
         if not _is_roomy(found) and not fastest:
@@ -72,10 +93,10 @@ def _search(model: Model, options: CoreOptions, device: Device, rate: float) -> 
             yield from _largest_folding(model, options, device, lanes - 1)
             break
         yield found
-        if _sure_rate(found) >= rate or _sure_rate(found) <= fastest or not _is_roomy(found):
+        if not fastest < _sure_rate(found) < rate or not _is_roomy(found) or found.cycles_per_sample <= 12:
             break
         fastest = _sure_rate(found)
-        more = max(lanes + 1, int(lanes * rate / fastest))
+        more = min(max(lanes + 1, ceil(0.97 * lanes * rate / fastest)), 2 * lanes)
         lanes = more if lanes == device.capacity.dsps else min(more, device.capacity.dsps)
     yield from _widths(model, options, device, rate)
 
@@ -83,8 +104,8 @@ def _search(model: Model, options: CoreOptions, device: Device, rate: float) -> 
 def _widths(model: Model, options: CoreOptions, device: Device, rate: float) -> Iterator[Estimate]:
     width, fastest = 1, 0.0
     with suppress(InputError):  # past the parallel core's limits
-        while True:
-            found = estimate(model, replace(options, samples_per_clock=width), device)
+        while not _far_too_large(model, wide := replace(options, samples_per_clock=width), device):
+            found = estimate(model, wide, device)
             yield found
             if _sure_rate(found) >= rate or _sure_rate(found) <= 1.05 * fastest or not _is_roomy(found):
                 return
@@ -108,8 +129,13 @@ def _remedy(model: Model, options: CoreOptions, device: Device) -> str:
     lanes = min(device.capacity.dsps, options.multipliers or 32)
     larger = [d for d in DEVICES.values() if d.nextpnr and d.capacity.luts > device.capacity.luts]
     for other in (device, *sorted(larger, key=lambda d: d.capacity.luts)):
+        where = "" if other is device else f"--device {other.name} "
+        if len(model.program.terms) > 4 * QUICK_TERMS:  # a hint, since the search would take a minute
+            folded = CoreOptions(min(lanes, other.capacity.dsps))
+            if not (other is device and options.multipliers) and not _far_too_large(model, folded, other):
+                return f"Try {where}{_flags(folded)}"
+            continue
         for found in _largest_folding(model, options, other, lanes):
-            where = "" if other is device else f"--device {other.name} "
             rate = rate_text(found.samples_per_second)
             return f"With {where}{_flags(found.options)} it would, at about {rate}"
     return "Fit a smaller model: fit takes --device and --sample-rate"

@@ -18,23 +18,27 @@ class Fabric(NamedTuple):
     """For a bit that is masked, inverted or compared."""
     control: float
     """For a LUT of irregular logic on an ECP5."""
+    table: float
+    """For each LUT's worth of a read-only memory."""
     lut_words: int
     """The words of a read-only memory that one LUT holds a bit of."""
-    small_ram: tuple[int, float] | None
-    """The words of distributed RAM, and its LUTs per bit."""
+    small_ram: tuple[int, float, float]
+    """The words of distributed RAM, its LUTs for a bit of them (none: it is flip-flops), and Yosys's cost."""
     block_shapes: tuple[tuple[int, int], ...]
     """The depths and widths of a block RAM."""
-    block_luts: int
-    """Yosys takes a block RAM once that saves this many LUTs."""
+    block_cost: int
+    """What Yosys reckons one to cost when it chooses where a memory goes."""
 
 
 _18K = (512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)
 FABRICS = {
-    "ecp5": Fabric(1.05, 0.9, 1.0, 1.0, 16, (16, 1.5), _18K, 190),
-    "ice40": Fabric(1.05, 0.9, 1.0, 1.0, 16, None, ((256, 16), (512, 8), (1024, 4), (2048, 2)), 64),
-    "xc7": Fabric(0.95, 0.45, 0.7, 0.8, 64, (32, 0.67), _18K, 64),
+    "ecp5": Fabric(1.05, 0.9, 1.0, 1.0, 1.2, 16, (16, 1.5, 1.0), _18K, 128),
+    "ice40": Fabric(
+        1.05, 0.9, 1.0, 1.0, 1.2, 16, (1, 0, 1.0), ((256, 16), (512, 8), (1024, 4), (2048, 2)), 64
+    ),
+    "xc7": Fabric(0.95, 0.45, 0.7, 0.8, 1.0, 64, (32, 0.67, 1.33), _18K, 129),
 }
-PRICED = "adder", "mux", "gate", "control"
+PRICED = "adder", "mux", "gate", "control", "table"
 
 
 class Tally(Counter[str]):
@@ -57,29 +61,32 @@ class Tally(Counter[str]):
         if self.family == "ice40" and (rows := max(left - 16, 0) + max(right - 16, 0)):
             self.add(widened=1, adder=18 * rows + 16, gate=17 * rows)
 
+    def holds_registers(self, width: int) -> bool:
+        """Whether the registers round a multiplier move into its block."""
+        return self.family == "ice40" and width <= 16
+
     def blocks(self, depth: int, width: int) -> None:
-        shapes = self.fabric.block_shapes
-        count, banks = min((ceil(depth / d) * ceil(width / w), ceil(depth / d)) for d, w in shapes)
+        count, banks = self._tiling(depth, width)
         self.add(brams=count, mux=(banks - 1) * width)
 
-    def ram(self, depth: int, width: int, registered: bool = True) -> None:
-        """One port that writes and one that reads, through a register or not."""
-        if depth == 1:
-            self.add(ffs=width)
-        elif small := self.fabric.small_ram:
-            banks = ceil(depth / small[0])
-            if registered and banks * width * small[1] > self.fabric.block_luts:
-                self.blocks(depth, width)
-            else:
-                self.add(luts=banks * (width + 1) * small[1], mux=(banks - 1) * width, ffs=registered * width)
-        elif depth * width > self.fabric.block_luts:
+    def ram(self, depth: int, width: int) -> None:
+        """One port that writes, and one that reads into a register."""
+        words, luts, cost = self.fabric.small_ram
+        banks = ceil(depth / words)
+        if banks * width * cost > self.fabric.block_cost * self._tiling(depth, width)[0]:
             self.blocks(depth, width)
+        elif luts and depth > 1:
+            self.add(luts=banks * (width + 1) * luts, mux=(banks - 1) * width, ffs=width)
         else:
-            self.add(ffs=(depth + registered) * width, mux=(depth - 1) * width, luts=depth)
+            self.add(ffs=(depth + 1) * width, mux=(depth - 1) * width, luts=depth)
 
     def rom(self, depth: int, width: int, registered: bool) -> None:
-        luts = width * (1.6 * ceil(depth / self.fabric.lut_words) - 0.6)
-        if registered and depth * width > 16 * self.fabric.block_luts:
+        words = self.fabric.lut_words
+        if registered and depth * width / words > self.fabric.block_cost * self._tiling(depth, width)[0]:
             self.blocks(depth, width)
         else:
-            self.add(luts=luts, ffs=registered * width)
+            self.add(table=width * depth / words, ffs=registered * width)
+
+    def _tiling(self, depth: int, width: int) -> tuple[int, int]:
+        """The fewest block RAMs that hold a memory, and how many of them lie one above the other."""
+        return min((ceil(depth / d) * ceil(width / w), ceil(depth / d)) for d, w in self.fabric.block_shapes)

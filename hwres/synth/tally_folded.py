@@ -42,7 +42,7 @@ def _lane(tally: Tally, plan: Folded, lane: Lane) -> None:
     context = plan.count_bits + plan.age_bits + 1
     tally.multiplier(word, word)
     tally.add(ffs=context + 3, mux=context * (len(lane.stage.options) - 1))
-    tally.add(ffs=4 * word * (tally.family == "ecp5") + bits * (1 + lane.aligns) + lane.amount_bits)
+    tally.add(ffs=4 * word * (not tally.holds_registers(word)) + bits * (1 + lane.aligns) + lane.amount_bits)
     tally.add(adder=bits, gate=bits * (0.5 + bool(lane.negative)) + (word + len(lane.lag)) * bool(lane.lag))
     tally.add(mux=min(2 * word, bits) * (len(lane.shift.options) - 1))
     for port in lane.ports:

@@ -1,5 +1,7 @@
 """The parts of a parallel datapath."""
 
+from collections import Counter
+
 from hwres.graph import Op
 from hwres.schedule import Pipeline
 from hwres.schedule.cells import Cell, Kind
@@ -10,10 +12,25 @@ def tally_parallel(tally: Tally, plan: Pipeline) -> None:
     for cell in plan.cells:
         _cell(tally, cell)
     tally.add(ffs=3 * plan.depth)
+    if tally.family == "xc7":
+        _shift_registers(tally, plan)
     staged = {cell.value: cell.width for cell in plan.cells if cell.kind is Kind.PARAMETER}
     if staged:
         tally.add(ffs=sum(staged.values()) + max(staged.values()), control=2 * len(staged) + 20)
         tally.ram(1 << (len(plan.program.wires_with(Op.PARAMETER)) - 1).bit_length(), max(staged.values()))
+
+
+def _shift_registers(tally: Tally, plan: Pipeline) -> None:
+    """Three or more registers in a row that nothing else reads become one LUT for each bit."""
+    readers = Counter(operand.cell for cell in plan.cells for operand in cell.operands)
+    length: dict[Cell, int] = {}
+    for cell in plan.cells:
+        if cell.kind is Kind.REGISTER:
+            source = cell.operands[0].cell
+            length[cell] = 1 + (length.pop(source, 0) if readers[source] == 1 else 0)
+    for cell, registers in length.items():
+        if registers >= 3:
+            tally.add(ffs=-registers * cell.width, luts=cell.width * -(-registers // 32))
 
 
 def _cell(tally: Tally, cell: Cell) -> None:
@@ -24,6 +41,7 @@ def _cell(tally: Tally, cell: Cell) -> None:
             tally.add(adder=max(width - passed, 0))
         case Kind.MULTIPLY:
             tally.multiplier(*(operand.width for operand in operands))
+            tally.add(ffs=-1.5 * width * tally.holds_registers(max(operand.width for operand in operands)))
         case Kind.GATE:
             tally.add(gate=width)
         case Kind.MUX:

@@ -4,21 +4,23 @@ from hwres.schedule import Schedule
 from hwres.schedule.layout import lane_bits
 from hwres.synth.tally import Tally
 
-SHELL_LUTS, SHELL_FFS = 330, 230
+SHELL_LUTS, SHELL_FFS = 210, 195
 
 
 def tally_shell(tally: Tally, plan: Schedule) -> None:
     program, options = plan.program, plan.options
     outputs, states = (int(program.width[wires].sum()) for wires in (program.outputs, program.states))
-    tally.add(control=SHELL_LUTS, ffs=SHELL_FFS + outputs, mux=outputs)
-    tally.ram(plan.queue_depth, 2 * outputs + 2, registered=False)
+    pointer = plan.queue_depth.bit_length()
+    tally.add(control=SHELL_LUTS + 6 * pointer, ffs=SHELL_FFS + 5 * pointer, mux=outputs)
+    tally.ram(plan.queue_depth, outputs)
+    tally.ram(plan.queue_depth, outputs + 2)  # what BYPASS gives
     if options.tap:
-        tally.ram(plan.queue_depth, states, registered=False)
-        tally.add(ffs=states + 20, control=40)
+        tally.ram(plan.queue_depth, states)
+        tally.add(ffs=20, control=40)
     if options.capture:
         words = -(-sum(lane_bits(int(w)) for w in program.width[[*program.outputs, *program.states]]) // 32)
         slices = 1 << min(plan.cycles_per_beat, words).bit_length() - 1
         under_way = 1 << (-(-plan.depth // plan.cycles_per_beat) - 1).bit_length()
-        tally.ram(under_way, states + outputs + 33, registered=False)
+        tally.ram(under_way, states + outputs + 33)
         tally.ram(options.capture * slices, 32 * -(-words // slices))
         tally.add(mux=states + outputs, ffs=(states + outputs) * (slices > 1) + 100, control=150)
