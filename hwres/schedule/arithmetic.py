@@ -11,6 +11,7 @@ from hwres.schedule import timing
 from hwres.schedule.cells import (
     ADDER_DELAY,
     CARRY_DELAY,
+    PRODUCT_ROUTE_DELAY,
     Cell,
     Kind,
     Operand,
@@ -54,6 +55,8 @@ class Circuit:
             self._guesses[cell] = timing.after((stage - early, time), cell.delay, self.budget)
         else:
             timing.place(cell, self.budget)
+            if any(o.cell.kind is Kind.MULTIPLY and o.cell.stage + 1 == cell.stage for o in cell.operands):
+                cell.finish = max(cell.finish, min(PRODUCT_ROUTE_DELAY + cell.delay, self.budget))
         return Operand(cell)
 
     def make(self, kind: Kind, span: tuple[int, int], *operands: Operand, value: int = 0) -> Operand:

@@ -11,6 +11,7 @@ LOGIC_DELAY = 900
 ADDER_DELAY = 1400
 CARRY_DELAY = 25  # for each bit
 MULTIPLIER_DELAY = 4900
+PRODUCT_ROUTE_DELAY = 2000  # a product is registered in its DSP block, which may lie far from its reader
 TABLE_DELAY = 5500
 
 

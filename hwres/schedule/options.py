@@ -1,6 +1,7 @@
 """What a user may ask of a core. Options change timing and cost, never a bit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from numbers import Integral
 
 from hwres.errors import InputError
 
@@ -49,6 +50,9 @@ class CoreOptions:
                     "--multipliers spends several clocks on a sample and --samples-per-clock less than one:"
                     " choose one of them"
                 )
+        for field in fields(self):
+            if isinstance(value := getattr(self, field.name), Integral) and not isinstance(value, bool):
+                object.__setattr__(self, field.name, int(value))  # NumPy's integers do not go into JSON
         if self.bare and self.shows_states:
             raise InputError("--tap and --capture need the buses that --bare leaves out")
 
@@ -59,5 +63,7 @@ class CoreOptions:
 
 
 def _check_range(option: str, value: float, low: float, high: float) -> None:
+    if isinstance(low, int) and not isinstance(value, Integral):
+        raise InputError(f"{option} must be a whole number, not {value!r}")
     if not low <= value <= high:
         raise InputError(f"{option} must lie between {low} and {high}, not {value}")

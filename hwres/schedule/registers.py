@@ -6,6 +6,7 @@ from typing import Any
 
 from hwres.fixed import Program
 from hwres.graph import Op
+from hwres.model import Model
 from hwres.model.feedback import SWITCH
 from hwres.schedule.options import CoreOptions
 
@@ -25,6 +26,11 @@ class Command(IntFlag):
     COMMIT = 1
     CLEAR = 2
     ZERO_COUNTERS = 4
+
+
+class Format(IntFlag):
+    INPUTS_OFFSET_BINARY = 1
+    OUTPUTS_OFFSET_BINARY = 2
 
 
 class Trigger(IntFlag):
@@ -83,7 +89,17 @@ SHAPE = Register("SHAPE", 0x1C, "r", "Samples per beat in bits 15 to 0, and stre
 CAPTURE_DEPTH = Register(
     "CAPTURE_DEPTH", 0x20, "r", "Beats that the capture buffer holds; 0 if there is none."
 )
-COMMON = (ID, HASH, CONTROL, COMMAND, SAMPLES, SATURATIONS, SWITCHED_AT, SHAPE, CAPTURE_DEPTH)
+FORMAT = Register(
+    "FORMAT",
+    0x38,
+    "r",
+    "How the ports are coded, which HASH does not cover. A clear bit means two's complement.",
+    (
+        (Format.INPUTS_OFFSET_BINARY, "The inputs are in offset binary."),
+        (Format.OUTPUTS_OFFSET_BINARY, "The outputs are in offset binary."),
+    ),
+)
+COMMON = (ID, HASH, CONTROL, COMMAND, SAMPLES, SATURATIONS, SWITCHED_AT, SHAPE, CAPTURE_DEPTH, FORMAT)
 
 CAPTURE_ARM = Register(
     "CAPTURE_ARM",
@@ -119,7 +135,8 @@ def parameter_registers(program: Program) -> list[Register]:
 
 
 def fixed_registers(options: CoreOptions) -> list[Register]:
-    return [] if options.bare else [*COMMON, *(CAPTURE if options.capture else ())]
+    chosen = [] if options.bare else [*COMMON, *(CAPTURE if options.capture else ())]
+    return sorted(chosen, key=lambda register: register.address)
 
 
 def register_map(program: Program, options: CoreOptions) -> list[Register]:
@@ -145,6 +162,12 @@ def parameter_writes(program: Program) -> list[tuple[int, int]]:
 def address_bits(program: Program) -> int:
     end = PARAMETER_BASE + WORD_BYTES * len(program.wires_with(Op.PARAMETER))
     return max((end - 1).bit_length(), LEAST_ADDRESS_BITS)
+
+
+def format_word(model: Model) -> int:
+    """What the FORMAT register reads."""
+    sides = zip(Format, (model.inputs, model.outputs), strict=True)
+    return sum(bit for bit, ports in sides if any(port.offset_binary for port in ports))
 
 
 def hash_word(program: Program) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from amaranth.hdl import Const, Signal, Value
 from amaranth.hdl._ast import SwitchValue
 
-from hwres.hdl.verilog.design import Design, Driver, Store, choices
+from hwres.hdl.verilog.design import Design, Driver, Path, Store, choices
 from hwres.hdl.verilog.expressions import Expressions, literal, span
 from hwres.hdl.verilog.names import Names
 
@@ -32,14 +32,16 @@ class ModuleText:
         for signal in watched:
             names.give(signal, signal.name)
         self._parts: dict[str, list[Driver | Store]] = defaultdict(list)
+        wishes: list[tuple[object, Path]] = [(store, store.path) for store in design.stores]
         for store in design.stores:
-            names.give(store, _stem(store.path))
             self._parts[_part(store.path[:-1])].append(store)
         for driver in design.drivers:
-            if len(driver.signal):
-                place = design.places.get(id(driver.signal), (*driver.path, driver.signal.name))
-                names.give(driver.signal, _stem(place))
+            if len(signal := driver.signal):
+                wishes.append((signal, design.places.get(id(signal), (*driver.path, signal.name))))
                 self._parts[_part(driver.path)].append(driver)
+        # The shell's names come first, so that they are the same in every core.
+        for thing, place in sorted(wishes, key=lambda wish: wish[1][0] == UNPREFIXED):
+            names.give(thing, "_".join(place[place[0] == UNPREFIXED :]))
         self._expressions = Expressions(design, names)
 
     def __str__(self) -> str:
@@ -122,11 +124,7 @@ class ModuleText:
         return [f"initial {name}[{k}] = {literal(word, store.width)};" for k, word in enumerate(store.words)]
 
 
-def _stem(path: tuple[str, ...]) -> str:
-    return "_".join(path[1:] if path[0] == UNPREFIXED else path)
-
-
-def _part(path: tuple[str, ...]) -> str:
+def _part(path: Path) -> str:
     return f"the part {'.'.join(path)}" if path else "the top level"
 
 
