@@ -11,7 +11,7 @@ from hwres.fixed import Program
 from hwres.graph.netlist import Integers, Reals
 from hwres.link import Link, LinkError, Transport
 from hwres.link.client import ATTEMPTS
-from hwres.model import Model, retrain
+from hwres.model import Model, retrain, scaling
 from hwres.model.arrays import Data, has_complex, is_batch
 from hwres.model.feedback import SWITCH
 from hwres.progress import log, progress
@@ -57,6 +57,7 @@ class Driver:
         packet_bytes: int | None = None,
     ) -> None:
         self.model, self.clipped_inputs = model, 0
+        self._intake = model.stream()  # checks shapes; a stream of each reloaded model would plan a run
         try:
             self.link = Link(transport, attempts, packet_bytes)
             self._identify()
@@ -91,7 +92,7 @@ class Driver:
 
     def load(self, model: Model) -> None:
         """Put another readout into use between two samples, once it has been read back. The state stays."""
-        if model.program.digest != self.model.program.digest:
+        if _hardware(model) != _hardware(self.model):
             raise InputError("this model needs other hardware: only a retrained one can be loaded")
         self._commit(model.program)
         self.model = model
@@ -186,14 +187,18 @@ class Driver:
         return self._unpacked(answers[:: self.streams], states)
 
     def _identify(self) -> None:
-        identity = registers.ID, registers.HASH, registers.SHAPE, registers.CAPTURE_DEPTH
-        magic, found, shape, self.capture_depth = self._read(*identity)
+        identity = registers.ID, registers.HASH, registers.FORMAT, registers.SHAPE, registers.CAPTURE_DEPTH
+        magic, found, formats, shape, self.capture_depth = self._read(*identity)
         if magic != registers.MAGIC:
             raise LinkError(f"this is no hwres core: its ID register reads 0x{magic:08X}")
         if found != (due := registers.hash_word(self.model.program)):
             raise CheckError(
                 f"the core runs the program {found:08x} and the model is {due:08x}: "
                 "build this model, or use the one that the core was built from"
+            )
+        if formats != registers.format_word(self.model):
+            raise CheckError(
+                "the core and the model differ in which ports are offset binary: build this model"
             )
         self.streams, lanes = divmod(shape, 1 << 16)
         self._layouts = Layouts.of(self.model, lanes)
@@ -220,10 +225,10 @@ class Driver:
         self.link.write([commit])
 
     def _encoded(self, inputs: ArrayLike) -> Integers:
-        samples, (low, high) = self.model.stream().checked(inputs), self.model.input_range.T
+        samples, (low, high) = self._intake.checked(inputs), self.model.input_range.T
         slack = np.array([port.scale / 2 for port in self.model.inputs])
         self.clipped_inputs += int(np.count_nonzero((samples < low - slack) | (samples > high + slack)))
-        return self.model.encode(samples)
+        return scaling.encode(self.model.inputs, samples)
 
     def _padded(self, codes: Integers, states: bool) -> tuple[Integers, Integers]:
         spare = codes[-1:].repeat(-len(codes) % self._layouts.inputs.samples, axis=0)
@@ -280,3 +285,7 @@ class Driver:
         return Record(
             self.model.decode(outputs), states * program.lsb[program.states] if states.shape[1] else None
         )
+
+
+def _hardware(model: Model) -> tuple[str, int]:
+    return model.program.digest, registers.format_word(model)

@@ -40,6 +40,7 @@ class _Core:
         constants = {
             registers.ID: registers.MAGIC,
             registers.HASH: registers.hash_word(model.program),
+            registers.FORMAT: registers.format_word(model),
             registers.CONTROL: Control.CLEAR_ON_LAST * model.frames,
             registers.SHAPE: 1 | 1 << 16,
             registers.CAPTURE_DEPTH: options.capture,

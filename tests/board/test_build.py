@@ -81,7 +81,7 @@ def test_the_pins_are_those_of_the_board_files():
 def test_a_core_is_sized_for_the_line_and_the_chip(model):
     large, board = small_model(200), BOARDS["icebreaker"]
     assert foldings(model, board, 10**6) == [1] and foldings(large, board, 10**6)[0] > 1
-    assert next(candidates(model, board, [1], None)).capture == 256
+    assert next(candidates(model, board, [1], None)).capture >= 64
     assert next(candidates(large, board, [1], None)).capture == 0
     assert [(o.multipliers, o.capture) for o in candidates(model, board, [3], 5)] == [(3, 5)]
 

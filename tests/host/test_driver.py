@@ -101,6 +101,15 @@ def test_another_program_is_refused(model):
         Driver(model, ModelTransport(model)).load(other)
 
 
+def test_fault_6_the_same_program_behind_other_converters_is_refused(model):
+    signed = small_model(4, delay=2, input_format="s12:2")
+    assert signed.program.digest == model.program.digest
+    with pytest.raises(CheckError, match="offset binary"):
+        Driver(signed, ModelTransport(model))
+    with pytest.raises(InputError, match="other hardware"):
+        Driver(model, ModelTransport(model)).load(signed)
+
+
 def test_connecting_loads_the_readout_or_refuses_a_stale_one(model):
     u = noise(300)
     other = hwres.retrain(model, u, u)
