@@ -8,14 +8,14 @@ always @(posedge aclk) begin
   proof_running <= aresetn;
   proof_ever_stalled <= aresetn && (proof_ever_stalled || `A_SINK_STALLS);
 end
-wire [15:0] proof_under_way = $countones(proof_flight[`LATENCY-3:0]);
+wire [$clog2(`LATENCY)-1:0] proof_under_way = $countones(proof_flight[`LATENCY-3:0]);
 
 wire proof_writes = s_axil_awvalid && s_axil_awready;
 wire proof_reads = s_axil_arvalid && s_axil_arready;
 reg proof_owes_write = 0, proof_owes_read = 0;
 reg [4:0] proof_waited = 0;  // for AW, W, B, AR and R: offered in the last clock, and not taken
 reg [35:0] proof_answer = 0;
-reg [15:0] proof_unanswered = 0;  // clocks
+reg [$clog2(`CYCLES_PER_BEAT + 10)-1:0] proof_unanswered = 0;  // clocks
 always @(posedge aclk) begin
   proof_owes_write <= aresetn && (proof_writes || proof_owes_write && !(s_axil_bvalid && s_axil_bready));
   proof_owes_read <= aresetn && (proof_reads || proof_owes_read && !(s_axil_rvalid && s_axil_rready));

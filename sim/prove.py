@@ -44,7 +44,7 @@ def prove(folder, name=None):
         "read_verilog -formal -sv core.v; proc; delete -port o:*; opt_clean; memory_collect",
         # The counters and all that memories hold but TLAST are left free, and with them the arithmetic.
         "cutpoint r:WR_PORTS>0 c:*_queue_part0 %d w:samples w:saturations w:switched_at",
-        "memory_map; opt -fast; async2sync; chformal -lower",
+        "memory_map; opt -fast; wreduce; opt -fast -fine; async2sync; chformal -lower",
         f"sat -verify -tempinduct -prove-asserts -set-assumes -set-init-zero -maxsteps {reach}",
     ]
     with tempfile.TemporaryDirectory() as scratch:

@@ -2,7 +2,7 @@
 // the core's module, so that it can state the queue's invariants, which make the claims inductive.
 
 wire `OUT_given = `OUT_tvalid && `OUT_tready;
-reg [15:0] `OUT_owed = 0;  // beats taken and not yet given
+reg [`SLOT_BITS+1:0] `OUT_owed = 0;  // beats taken and not yet given
 reg `OUT_stalled = 0;
 reg [`OUT_BITS:0] `OUT_offered = 0;
 always @(posedge aclk) begin
@@ -14,7 +14,7 @@ end
 // One beat, chosen freely, is followed from the input to the output.
 (* anyseq *) wire `OUT_choose;
 reg `OUT_following = 0, `OUT_its_last = 0;
-reg [15:0] `OUT_ahead = 0;  // beats that must leave before it
+reg [`SLOT_BITS+1:0] `OUT_ahead = 0;  // beats that must leave before it
 always @(posedge aclk)
   if (!aresetn) `OUT_following <= 0;
   else if (!`OUT_following) begin

@@ -52,7 +52,10 @@ class Verdict:
     states_checked: int
     trial_samples: int
     """Random samples in the trials of stalls, resets and reloads."""
+    saturations: int
+    """Beats of the recording in which a signal saturated."""
     message: str
+    clipped_inputs: int = 0
     waveform: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
@@ -66,6 +69,7 @@ class Verdict:
             f" {self.trial_samples:,} more in trials of the protocol",
             f"{self.states_checked} states checked, at most {self.max_float_error:.3g} from the float"
             f" reference (bound: {bound})",
+            f"{self.clipped_inputs:,} clipped inputs, and saturation in {self.saturations:,} beats",
         ]
         if self.waveform:
             lines.append(f"{self.mismatches:,} mismatches; the waveform of the first is in {self.waveform}")
@@ -89,7 +93,7 @@ def cosim(
     follow it. The core is exported with `options`, or is the one that lies in `rtl`. A failure leaves a VCD
     file, at `waveform` if given.
     """
-    recordings = None if inputs is None else _encoded(model, inputs)
+    recordings, clipped = ([], 0) if inputs is None else _encoded(model, inputs)
     with tempfile.TemporaryDirectory(prefix="hwres-") as scratch:
         folder = Path(scratch)
         if rtl is None:
@@ -97,7 +101,7 @@ def cosim(
         else:
             manifest = read_manifest(rtl, name)
             _check_belongs(manifest, model, options, rtl)
-        if recordings is None:
+        if not recordings:
             pace = manifest["cycles_per_beat"] / manifest["samples_per_beat"]
             samples = min(max(int(RANDOM_CLOCKS // pace), 8), RANDOM_SAMPLES)
             recordings = [random_codes(model.program, samples, np.random.default_rng([seed, 1]))]
@@ -116,7 +120,7 @@ def cosim(
             verdict = replace(
                 verdict, waveform=str(run.waveform(plan, judge.findings[0], manifest, waveform))
             )
-        return replace(verdict, samples=sum(map(len, recordings)))
+        return replace(verdict, samples=sum(map(len, recordings)), clipped_inputs=clipped)
 
 
 def _simulator_for(sources: list[Path], clocks: int) -> str:
@@ -128,14 +132,15 @@ def _simulator_for(sources: list[Path], clocks: int) -> str:
     return default_simulator()
 
 
-def _encoded(model: Model, inputs: Any) -> list[Integers]:
-    checked = [model.stream().checked(part) for part in (inputs if is_batch(inputs) else [inputs])]
-    if not all(map(len, checked)):
+def _encoded(model: Model, inputs: Any) -> tuple[list[Integers], int]:
+    """The codes of each recording, and the number of values that were clipped."""
+    stream = model.stream()
+    parts = [stream.checked(part) for part in (inputs if is_batch(inputs) else [inputs])]
+    if not all(map(len, parts)):
         raise InputError("there are no samples to simulate")
-    low, high = model.input_range.T
-    if clipped := sum(int(np.count_nonzero((part < low) | (part > high))) for part in checked):
-        log.warning("%d input values were clipped", clipped)
-    return [model.encode(part) for part in checked]
+    for part in parts:
+        stream(part)
+    return [model.encode(part) for part in parts], stream.clipped_inputs
 
 
 def _check_belongs(manifest: Manifest, model: Model, options: CoreOptions | None, rtl: PathName) -> None:
@@ -182,6 +187,7 @@ def _verdict(
         latency=first.latency,
         states_checked=probes // manifest["samples_per_beat"] or model.units * manifest["options"]["tap"],
         trial_samples=sum(len(episode.codes) for episode in plan[1:]),
+        saturations=judge.saturations,
         message=fault or "The Verilog equals the model in every bit.",
     )
 

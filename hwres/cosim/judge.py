@@ -26,14 +26,14 @@ class Finding:
 
 
 class Judge:
-    """Collects `findings`, the count of `mismatches`, and the states' distance from the float reference."""
+    """Collects `findings` and `mismatches` and, of the recording, `saturations` and `max_float_error`."""
 
     def __init__(self, model: Model, manifest: Manifest, harness: Harness, folder: Path) -> None:
         self._model, self._manifest, self._harness, self._folder = model, manifest, harness, folder
         self._lanes, self._streams = manifest["samples_per_beat"], manifest["options"]["streams"]
         self._layouts = Layouts.of(model, self._lanes)
         self.findings: list[Finding] = []
-        self.mismatches = 0
+        self.mismatches = self.saturations = 0
         self.max_float_error = 0.0
 
     def weigh(self, number: int, episode: Episode, account: Account) -> None:
@@ -43,6 +43,7 @@ class Judge:
         if len(account.switched_at) == len(episode.switches):
             saturated = self._compare_beats(episode, account, beats, with_float=number == 0)
             self._compare_counters(episode, account, saturated)
+            self.saturations += saturated * (number == 0)
         for address, read, expected in zip(order.reads, account.reads, episode.reads, strict=False):
             self._expect(
                 read == expected, 0, f"register 0x{address:03X} reads 0x{read:X}, not 0x{expected:X}"
@@ -79,9 +80,8 @@ class Judge:
             states, outputs = np.hsplit(trace.values.reshape(-1, len(wires)), [split])
             if Control.BYPASS in episode.control:
                 outputs = bypassed(episode.codes[start * lanes : stop * lanes], model.inputs, model.outputs)
-            seen = states.reshape(stop - start, lanes * split).copy()
-            seen[:, probed] = rows.states
-            seen = seen.reshape(states.shape)
+            seen = states.copy()
+            seen.reshape(stop - start, lanes * split)[:, probed] = rows.states
             self._compare(seen, states, start, state_names)
             self._compare(self._layouts.outputs.unpack(rows.beats), outputs, start, output_names)
             if not self._manifest["options"]["bare"]:

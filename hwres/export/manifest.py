@@ -17,12 +17,19 @@ if TYPE_CHECKING:
 Manifest = dict[str, Any]
 
 MANIFEST_VERSION = 1
+_FIELD = {"width": int}
 _NEEDED = {
     **dict.fromkeys(["top", "hash"], str),
-    **dict.fromkeys(["latency", "cycles_per_beat", "samples_per_beat", "queue_depth", "clear_on_last"], int),
-    **dict.fromkeys(["files", "inputs", "outputs", "states", "parameters", "ports", "probes"], list),
-    "options": dict,
+    **dict.fromkeys(["latency", "cycles_per_beat", "samples_per_beat", "queue_depth"], range(1, 2**31)),
+    **{side: [_FIELD] for side in ("inputs", "outputs", "states")},
+    "files": [str],
+    "clear_on_last": bool,
+    "parameters": [int],
+    "options": {"bare": bool, "tap": bool, "streams": range(1, 2**31)},
+    "ports": [{"name": str, "direction": str, **_FIELD}],
+    "probes": [(None, {"signal": str, "strobe": str, **_FIELD})],
 }
+"""The form of what a co-simulation reads."""
 
 
 def manifest_of(core: "Core", name: str) -> Manifest:
@@ -82,10 +89,23 @@ def read_manifest(folder: PathName, name: str | None = None) -> Manifest:
         raise InputError(f"{path} is damaged: {error}") from None
     if not isinstance(manifest, dict) or manifest.get("manifest_version") != MANIFEST_VERSION:
         raise InputError(f"{path} is not a manifest of version {MANIFEST_VERSION}: export the core again")
-    for key, kind in _NEEDED.items():
-        if not isinstance(manifest.get(key), kind):
+    for key, form in _NEEDED.items():
+        if not _has_form(manifest.get(key), form):
             raise InputError(f"{path} is damaged: it has no proper {key!r}")
     for file in manifest["files"]:
-        if not Path(folder, str(file)).is_file():
+        if not Path(folder, file).is_file():
             raise InputError(f"{path} lists the file {file!r}, which is missing")
     return manifest
+
+
+def _has_form(value: Any, form: Any) -> bool:
+    if isinstance(form, range):
+        return isinstance(value, int) and value in form
+    match form:
+        case (None, other):
+            return value is None or _has_form(value, other)
+        case [each]:
+            return isinstance(value, list) and all(_has_form(item, each) for item in value)
+        case dict():
+            return isinstance(value, dict) and all(_has_form(value.get(key), form[key]) for key in form)
+    return isinstance(value, form)

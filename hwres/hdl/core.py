@@ -11,11 +11,13 @@ from hwres.hdl import axi
 from hwres.hdl.beats import packed, passed_through, unpacked
 from hwres.hdl.capture import Capture
 from hwres.hdl.datapath import Datapath, Probe
+from hwres.hdl.fold import FoldedDatapath
 from hwres.hdl.pipeline import ParallelDatapath
 from hwres.hdl.queue import Part, Queue, gather
 from hwres.hdl.registers import RegisterBlock, flag
 from hwres.model import Model
 from hwres.schedule import CoreOptions, Pipeline, Schedule, registers, schedule
+from hwres.schedule.fold import Folded
 from hwres.schedule.layout import Layouts
 from hwres.schedule.registers import Command, Control, Trigger
 
@@ -23,8 +25,7 @@ from hwres.schedule.registers import Command, Control, Trigger
 def datapath_of(plan: Schedule) -> Datapath:
     if isinstance(plan, Pipeline):
         return ParallelDatapath(plan)
-    from hwres.hdl.fold import FoldedDatapath
-
+    assert isinstance(plan, Folded)
     return FoldedDatapath(plan)
 
 

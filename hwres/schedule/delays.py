@@ -46,9 +46,9 @@ def _resolve_recalls(cells: Sequence[Cell], one: Cell, streams: int) -> list[Cel
     for cell in cells:
         for k, operand in enumerate(cell.operands):
             if operand.cell.kind is Kind.RECALL:
-                source = operand.cell.operands[0]
-                if cell.stage >= source.cell.stage:
-                    cell.operands[k] = operand._replace(cell=source.cell, lag=source.lag + operand.lag)
+                read = operand.cell.operands[0]
+                if cell.stage >= read.cell.stage:
+                    cell.operands[k] = operand._replace(cell=read.cell, lag=read.lag + operand.lag)
                 else:
                     needed.add(operand.cell)
     for cell in needed:

@@ -1,5 +1,6 @@
 """A program's terms as sums of digits: constants become shifts, and the rest products."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from hwres.fixed import Program
 from hwres.fixed.cost import MAX_CHEAP_DIGITS, TILE_BITS, signed_digits
 from hwres.graph import ONE, Op, Term
 from hwres.schedule.sharing import Digit, share
+
+ALL_TERMS = 64
 
 
 class Product(NamedTuple):
@@ -35,6 +38,7 @@ def sums_of(
     `loop_of` numbers the loop that a wire lies in, and `known` holds the codes of constant wires.
     """
     apart = set(program.wires_with(Op.SELECT, Op.SHIFT).tolist())
+    sizes: Counter[int | None] = Counter(loop_of.values())
     sums: dict[int, list[Sum]] = {}
     parts: dict[tuple[int, int, bool, bool], list[Digit]] = {}
     for term in program.terms:
@@ -46,15 +50,17 @@ def sums_of(
             own[-1].constant += coefficient
         elif coefficient:
             looped = term.wire in loop_of and any(loop_of.get(w) == loop_of[term.wire] for w, _ in factors)
-            # A loop has no time to spare for a multiplier, nor a second-order one for a RECALL.
-            cheap = max(shift_add_terms, MAX_CHEAP_DIGITS * looped)
-            ahead = streams == 1 and factors == ((term.wire, 2),) and term.wire not in apart
+            # A filter section must close in a clock or two, and has no time for a multiplier or a RECALL.
+            section = streams == 1 and sizes[loop_of.get(term.wire)] == 1 and term.wire not in apart
+            ahead = section and factors == ((term.wire, 2),)
+            tight = ahead or (section and factors == ((term.wire, 1),))
+            cheap = ALL_TERMS if tight else max(shift_add_terms, MAX_CHEAP_DIGITS * looped)
             digits = _digits(coefficient, ((term.wire, 1),) if ahead else factors, cheap)
             parts.setdefault((term.wire, len(own) - 1, looped, ahead), []).extend(digits)
     shared = share(list(parts.values()), [looped for _, _, looped, _ in parts])
-    for (wire, position, _, ahead), digits in zip(parts, shared, strict=True):
+    for (wire, position, _, ahead), fewer in zip(parts, shared, strict=True):
         total = sums[wire][position]
-        (total.ahead if ahead else total.digits).extend(digits)
+        (total.ahead if ahead else total.digits).extend(fewer)
     return sums
 
 

@@ -111,5 +111,5 @@ class Layouts(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, samples: int = 1) -> "Layouts":
-        ports = (Layout.of_ports(side, samples) for side in (model.inputs, model.outputs))
-        return cls(*ports, Layout.of_states(model.program, samples))
+        inputs, outputs = (Layout.of_ports(side, samples) for side in (model.inputs, model.outputs))
+        return cls(inputs, outputs, Layout.of_states(model.program, samples))

@@ -10,12 +10,10 @@ from hwres.fixed.cost import MAX_CHEAP_DIGITS
 from hwres.graph.netlist import LEAVES, ONE, Integers, Op, Stage
 from hwres.schedule.arithmetic import Circuit
 from hwres.schedule.cells import Cell, Kind, Operand, constant, signed_range, signed_width
-from hwres.schedule.digits import Product, Sum, sums_of
+from hwres.schedule.digits import ALL_TERMS, Product, Sum, sums_of
 from hwres.schedule.options import CoreOptions
 from hwres.schedule.registers import parameter_codes
 from hwres.schedule.sharing import Digit, Pair
-
-ALL_TERMS = 64
 
 
 def lower(
@@ -131,11 +129,10 @@ class _Lowering:
         now, ahead = (
             [o for digit in part for o in self._digit(digit)] for part in (total.digits, total.ahead)
         )
-        # A multiplier leaves no time for an adder behind it.
-        early = [operand for operand in ahead if operand.cell.kind is Kind.MULTIPLY]
-        if shifted := [operand for operand in ahead if operand.cell.kind is not Kind.MULTIPLY]:
-            early.append(self.circuit.tree(shifted))
-        return now + [operand._replace(lag=operand.lag + 1) for operand in early]
+        if ahead:
+            early = self.circuit.tree(ahead)
+            now.append(early._replace(lag=early.lag + 1))
+        return now
 
     def _digit(self, digit: Digit) -> list[Operand]:
         source = digit.source

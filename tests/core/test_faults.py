@@ -163,8 +163,8 @@ def test_fault_14_jobs_under_one_name_do_not_meet_and_nothing_stale_is_used(tmp_
     np.savetxt(tmp_path / "data.csv", np.transpose(recording()), delimiter=",")
     job = """import sys; from hwres.cli import main
 seed = sys.argv[1]
-assert main(f"fit data.csv -o {seed}/model.hwres --family sas --units 3 --degree 1 --seed {seed}".split()) == 0
-assert main(f"cosim {seed}/model.hwres --bare --name same".split()) == 0"""
+assert not main(f"fit data.csv -o {seed}/model.hwres --family sas --units 3 --degree 1 --seed {seed}".split())
+assert not main(f"cosim {seed}/model.hwres --bare --name same".split())"""
     jobs = [
         subprocess.Popen([sys.executable, "-c", job, str(seed)], cwd=tmp_path, stdout=subprocess.DEVNULL)
         for seed in range(4)

@@ -258,7 +258,7 @@ def choices(value: SwitchValue) -> tuple[list[tuple[Value, Value]], Value]:
     (first, unset), *rest = value.cases or [(None, Const(0))]
     if first == ("0" * len(value.test),) and [patterns for patterns, _ in rest] == [None]:
         return [(value.test if len(value.test) == 1 else value.test.any(), rest[0][1])], unset
-    found = []
+    found: list[tuple[Value, Value]] = []
     for patterns, choice in value.cases:
         if (condition := matching(value.test, patterns)) is None:
             return found, choice
