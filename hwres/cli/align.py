@@ -24,7 +24,12 @@ def arguments(parser: ArgumentParser) -> None:
     option("-o", "--output", required=True, metavar="OUT", help="a CSV or NPY file: inputs, then targets")
     option("--input-rate", type=rate, metavar="HZ", help="where the file states no sample rate")
     option("--target-rate", type=rate, metavar="HZ", help="likewise")
-    option("--lag", type=int, default=0, metavar="N", help="leave the target N samples late")
+    option(
+        "--lag",
+        type=data_options.whole,
+        metavar="N",
+        help="leave the target N samples late (default: if causality needs it)",
+    )
     option("--trust-rates", action="store_true", help="do not look for an offset between the two clocks")
     data_options.add(parser, for_model=False)
 
@@ -39,7 +44,7 @@ def main(args: Namespace) -> Outcome:
     check_output(args.output, args.data, args.second or args.data, *args.target_files or ())
     source, response = _sides(args)
     rates = [
-        given or (side.sample_interval and 1 / side.sample_interval)
+        given or (1 / side.sample_interval if side.sample_interval else 0.0)
         for given, side in ((args.input_rate, source), (args.target_rate, response))
     ]
     if (args.input_rate or args.target_rate) and not all(rates):
@@ -89,6 +94,7 @@ def _facts(result: Alignment, rate: float | None, ratio: float) -> dict[str, Any
         "first_row": result.first_row,
         "delay": result.delay,
         "delay_seconds": result.delay / rate if rate else None,
+        "lag": result.lag,
         "rate_ratio": ratio,
         "clock_ppm": result.clock_ppm,
         "gain": gain and abs(gain),
@@ -110,7 +116,9 @@ def _text(facts: dict[str, Any]) -> str:
         offset = f"{facts['frequency_offset']:.4g} cycles per sample" if hertz is None else f"{hertz:.6g} Hz"
         lines.append(f"removed a gain of {facts['gain']:.5g} at {facts['phase_degrees']:.2f} degrees")
         lines.append(f"removed a frequency offset of {offset}")
-    lines.append(f"correlation with the input is now {facts['correlation']:.4f}")
+    lines.append(f"correlation with the input at that delay is {facts['correlation']:.4f}")
+    if facts["lag"]:
+        lines.append(f"left the target {facts['lag']:.3f} samples late, so that its response is causal")
     lines.append(
         f"wrote {facts['output']}: {facts['samples']:,} rows from row {facts['first_row'] + 1} of the input\n"
         f"inputs {', '.join(facts['inputs'])}; targets {', '.join(facts['targets'])}"

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hwres.data.causality import causal_errors
 from hwres.data.correlation import correlate, match, summit
 from hwres.data.recording import Array
 from hwres.data.resampling import reach, resample
 from hwres.errors import InputError
 
 _BLOCK, _SEARCH, _FINE = 4096, 8, 32
+_LAGS = 16
 _NEGLIGIBLE = 0.005  # of a sample: less is not worth an interpolation
 
 
@@ -23,7 +25,8 @@ class Alignment:
     """The rows that both recordings cover, and what was corrected.
 
     `delay` is how late the target was at the first input sample, in input samples. `clock_ppm` is how
-    much faster than stated it was sampled. `frequency` is in cycles per input sample.
+    much faster than stated it was sampled. `frequency` is in cycles per input sample. `lag` is how late the
+    target is left.
     """
 
     inputs: Array
@@ -34,15 +37,17 @@ class Alignment:
     gain: complex | None
     frequency: float | None
     correlation: float
+    lag: float
 
 
 def align(
-    inputs: Array, targets: Array, *, ratio: float = 1.0, lag: int = 0, clock: bool = True
+    inputs: Array, targets: Array, *, ratio: float = 1.0, lag: int | None = None, clock: bool = True
 ) -> Alignment:
     """Move the targets onto the inputs' samples, judged by the first channel of each.
 
     `ratio` is the targets' sample rate over the inputs'. Complex signals also lose their gain and
-    frequency offset. The targets are left `lag` samples late; `clock=False` trusts the stated rates.
+    frequency offset. `clock=False` trusts the stated rates. The targets are left `lag` samples late: by
+    default none, unless the response starts so long before its peak that a causal model would miss much.
     """
     inputs, targets = (np.asarray(a).reshape(len(a), -1) for a in (inputs, targets))
     if not (np.isfinite(inputs).all() and np.isfinite(targets).all() and 1e-3 <= ratio <= 1e3):
@@ -71,10 +76,34 @@ def align(
         gain = complex(np.vdot(x, moved[:, 0]) / np.vdot(x, x))
         moved /= gain
     correlation = float(np.corrcoef(x, moved[:, 0])[0, 1].real)
+    fraction = 0.0
+    if lag is None:
+        # Where the clocks agree, a shift by whole samples adds no ringing ahead of the response.
+        choices = [(0.0, first, moved)]
+        if step == 1 and start % 1 and not is_iq:
+            choices.append((start % 1, *_moved(targets, math.floor(start), 1, len(inputs))))
+        choice, lag = _least_lag([(inputs[at : at + len(rows), 0], rows[:, 0]) for _, at, rows in choices])
+        fraction, first, moved = choices[choice]
     if not 0 <= lag < len(moved):
         raise InputError(f"a lag of {lag} does not fit the {len(moved)} rows that both recordings cover")
     kept = inputs[first + lag : first + len(moved)], moved[: len(moved) - lag]
-    return Alignment(*kept, first + lag, float(delay), 1e6 * drift, gain, frequency, correlation)
+    return Alignment(
+        *kept, first + lag, float(delay), 1e6 * drift, gain, frequency, correlation, lag + fraction
+    )
+
+
+def _least_lag(pairs: list[tuple[Array, Array]]) -> tuple[int, int]:
+    """Which pair of input and target to take, and how late to leave the target, for it to be causal."""
+    real = [
+        [np.column_stack([v.real, v.imag]) if np.iscomplexobj(v) else v[:, None] for v in p] for p in pairs
+    ]
+    if min(len(x) for x, _ in real) < 16 * _LAGS:
+        return 0, 0
+    errors = np.column_stack([causal_errors(x, y, _LAGS) for x, y in real])
+    if errors[0, 0] < 2 * errors.min() + 1e-3:
+        return 0, 0
+    lag, choice = np.argwhere(errors <= 1.1 * errors.min() + 1e-5)[0]
+    return int(choice), int(lag)
 
 
 def _first_match(x: Array, y: Array, length: int, is_iq: bool) -> tuple[int, int]:

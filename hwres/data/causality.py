@@ -43,6 +43,13 @@ def target_lead(inputs: Array, targets: Array, delay: int = 0) -> int:
     return lead if seeing < 0.7 * causal and causal > 1e-6 else 0
 
 
+def causal_errors(inputs: Array, targets: Array, lags: int) -> Array:
+    """The share of the target that a causal linear filter misses, with the target 0, 1, ... samples late."""
+    x, y = _standard(inputs[:_SAMPLES]), _standard(targets[:_SAMPLES])
+    rows = np.linspace(_TAPS, len(x) - lags - 1, min(_FITTED, len(x) - lags - _TAPS)).astype(int)
+    return np.array([_residual(x, y, rows, ahead) for ahead in range(lags)])
+
+
 def _standard(values: Array) -> Array:
     centred = values - values.mean(axis=0)
     scaled: Array = centred / np.maximum(centred.std(axis=0), 1e-300)

@@ -7,7 +7,7 @@ one pole and a noise input. The readout stays digital, behind one converter for 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -185,7 +185,7 @@ def _with_noise(graph: Graph, wires: Integers) -> Graph:
     nodes = [node._replace(first=int(moved[node.first])) for node in graph.nodes]
     nodes.insert(graph.node_index[at - 1] + 1, Node("analogue_noise", Op.INPUT, at, count))
     terms = Terms.join([graph.terms.renumbered(moved), _linear(moved[wires], 1, at + np.arange(count), 0)])
-    changes = {
+    changes: dict[str, Any] = {
         name: np.insert(getattr(graph, name), at, np.zeros(count)) for name in ("clip", "peak", "bits")
     }
     changes |= {"outputs": moved[graph.outputs], "states": moved[graph.states]}

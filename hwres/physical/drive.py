@@ -10,7 +10,6 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from pathlib import Path
 from typing import Literal
 
@@ -62,7 +61,9 @@ class Drive:
     def __post_init__(self) -> None:
         ensure(0 < self.rate < np.inf, "the rate must be positive")
         counts = (self.hold, self.repeats, self.bits, self.overlap, *np.ravel(self.parts))
-        ensure(all(isinstance(n, Integral) and n >= 0 for n in counts), "counts must be whole numbers")
+        ensure(
+            all(isinstance(n, int | np.integer) and n >= 0 for n in counts), "counts must be whole numbers"
+        )
         ensure(self.parts and all(first < last for first, last in self.parts), "a part has no steps")
         ensure(self.hold >= 1 and self.repeats >= 1, "hold and repeats must be at least 1")
         ensure(1 <= self.nodes <= MAX_TABLE, f"a drive has 1 to {MAX_TABLE:,} nodes, not {self.nodes:,}")

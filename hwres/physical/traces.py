@@ -24,6 +24,7 @@ from hwres.physical.drive import MARKER_CHIPS, Drive
 SETTLE, WINDOW_END = 0.375, 0.875
 MAX_CLOCK_OFFSET = 2e-3
 _FINE = 4  # points for each node in the coarse search
+_BLOCKS = 12
 _LEAST_MATCH = 0.27  # five standard deviations of what chance gives
 
 
@@ -112,6 +113,8 @@ def _synchronise(
             _onset(trace, chips, at, pitch) for chips, at in zip(markers, (first, last), strict=True)
         )
         pitch = (last - first) / span
+    slip = _slip(trace[int(first) : int(last)], pitch) * pitch
+    first, pitch = first - slip / 2, pitch + slip / span
     start = first - drive.guard * pitch
     return (
         start,
@@ -120,12 +123,27 @@ def _synchronise(
     )
 
 
+def _slip(run: Reals, pitch: float) -> float:
+    """The nodes by which a run's edges fall behind this pitch, or 0 if they do not tell for sure.
+
+    The markers are timed through the device's echoes. The edges are far more, and keep their shape.
+    """
+    power = np.diff(run) ** 2
+    edges = []
+    for block in np.array_split(np.arange(len(power)), _BLOCKS):
+        swings = (power[block] - power[block].mean()) * np.hanning(len(block))
+        edges.append(swings @ np.exp(2j * np.pi * block / pitch))
+    late = np.angle(np.array(edges) * np.conj(np.sum(edges))) / (2 * np.pi)
+    (slip, _), covariance = np.polyfit(np.arange(_BLOCKS) / _BLOCKS, late, 1, cov=True)
+    return float(slip) if np.sqrt(covariance[0, 0]) < 0.01 and abs(slip) < 0.25 else 0.0
+
+
 def _find_markers(
     trace: Reals, markers: list[Reals], per_node: float, span: int, part: int
 ) -> tuple[float, float, float]:
     """The samples near which the first whole run opens and closes, and the weaker of the two matches."""
     step = per_node / _FINE
-    smooth = _means(trace, np.arange(0, len(trace) - 1 - per_node, step, np.float64), per_node)
+    smooth = _means(trace, np.arange(0, len(trace) - 1 - per_node, step, dtype=np.float64), per_node)
     # Changes from node to node are blind to AC coupling, and sharpen a slow device's answer.
     changes = smooth[_FINE:] - smooth[:-_FINE]
     patterns = (

@@ -52,6 +52,15 @@ def test_gain_and_frequency_offset_through_noise_and_compression():
     assert error(result) < 0.03
 
 
+@pytest.mark.parametrize("taps", [[0.5, 0.3, 0.1], [0.1, 0.3, 0.5, 0.9, 0.6, 0.2]])
+def test_a_response_is_left_causal(taps):
+    response = lfilter(taps, [1], NOISE, axis=0)
+    result = align(NOISE[:-40], response[40:])
+    assert result.delay - result.lag == pytest.approx(-40)
+    assert np.allclose(lfilter(taps, [1], result.inputs, axis=0)[6:], result.targets[6:])
+    assert align(NOISE[:-40], response[40:], lag=0).lag == 0
+
+
 def test_a_periodic_signal_gets_its_least_delay():
     periodic = np.tile(NOISE[:500], (20, 1))
     assert align(periodic, np.roll(periodic, 30)).delay == 30

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from hwres.cli import main
+from hwres.data import Dataset
 from hwres.errors import InputError
-from hwres.model import load_model
+from hwres.model import load_model, retrain
 from hwres.physical import train
 from tests.physical.bench import nmse
 
@@ -39,6 +40,13 @@ def test_training_for_noise_bears_that_noise():
     noisy = states + 0.01 * RNG.normal(size=states.shape)
     plain, robust = (train(states, target, noise=noise).score(noisy, target).nmse for noise in (0, 0.01))
     assert robust < 0.1 < 1 < plain
+
+
+def test_a_readout_can_be_retrained_and_can_classify():
+    assert nmse(retrain(train(STATES, TARGET), STATES, STANDARD[:, 4])) < 1e-6
+    labels = (STANDARD[:, 0] + STANDARD[:, 5] > 0).astype(float)[:, None]
+    classifier = train(Dataset((STATES,), (labels,), classes=("low", "high")))
+    assert classifier.details["score"]["accuracy"] > 0.93
 
 
 def test_held_out_rows_inform_nothing():
