@@ -9,6 +9,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+THREADED_ROWS = 5000  # a shorter run takes less time than handing it to a thread
 _MOST_THREADS = 4  # beyond these the interpreter sets the pace
 
 
