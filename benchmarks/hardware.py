@@ -1,6 +1,6 @@
 """Whole cores, with their AXI shells, after place and route.
 
-    python -m benchmarks.hardware [ROW ...] [--data FOLDER] [--no-route]
+    python -m benchmarks.hardware [ROW ...] [--data FOLDER] [--no-route] [--keep FOLDER]
 
 Each row fits a model on the training data of a task, scores it on the test data, and hands it to
 `hwres.synth.synth` with the placer's default seed. The rows on the amplifier need the measured recordings.
@@ -9,6 +9,7 @@ Each row fits a model on the training data of a task, scores it on the test data
 import argparse
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import hwres
 from benchmarks import tasks
@@ -69,7 +70,7 @@ def fitted(row, task):
     return hwres.fit(task.train, test=0, **settings)
 
 
-def measure(name, folder, route):
+def measure(name, folder, route, keep):
     if name == RIVAL:
         from benchmarks import hardware_rival
 
@@ -77,7 +78,7 @@ def measure(name, folder, route):
     row = ROWS[name]
     task = tasks.load(row.task, folder)
     model, test = fitted(row, task), task.tests[0]
-    report = synth(model, row.device, CoreOptions(**row.core), route=route)
+    report = synth(model, row.device, CoreOptions(**row.core), route=route, keep=keep and keep / name)
     return report.as_dict() | {"score": test.score(model.run(test.inputs))}
 
 
@@ -98,6 +99,7 @@ def main():
     )
     parser.add_argument("--data", default=os.environ.get("HWRES_DATA"), help="the measured recordings")
     parser.add_argument("--no-route", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a folder for each row's Verilog and logs")
     args = parser.parse_args()
     names = args.rows or [*ROWS, RIVAL]
     if unknown := set(names) - {*ROWS, RIVAL}:
@@ -108,7 +110,7 @@ def main():
     print(f"\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|", flush=True)
     notes = []
     for name in names:
-        facts = measure(name, args.data, not args.no_route)
+        facts = measure(name, args.data, not args.no_route, args.keep)
         print(line(name, facts), flush=True)
         notes += [f"{name}: {facts[key]}" for key in ("timing_note", "critical_path") if facts.get(key)]
     print("", *notes, sep="\n")

@@ -16,7 +16,7 @@ from hwres.synth.tally_shell import tally_shell
 
 QUICK_TERMS = 5000  # so many are scheduled in about a second
 USUAL_FOLDING = 32
-FOLDED_MHZ = {"ecp5": 130.0, "ice40": 180.0, "xc7": 130.0}  # before the device's `speed`
+FOLDED_MHZ = {"ecp5": 140.0, "ice40": 180.0, "xc7": 130.0}  # before the device's `speed`
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Estimate:
 
 
 def estimate(model: Model, options: CoreOptions | None = None, device: str | Device = "ecp5-85") -> Estimate:
-    """Without `options`: the parallel core or, for a model with thousands of terms, a sketch of a folded one."""
+    """Without `options`: the parallel core or, for thousands of terms, a sketch of a folded one."""
     device = find_device(device)
     if options is None:
         if (terms := int(np.count_nonzero(model.program.terms.coefficient))) > QUICK_TERMS:

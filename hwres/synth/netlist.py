@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hwres.synth.devices import Device, Resources
+from hwres.synth.packing import pack_products
 from hwres.synth.tools import yosys
 
 _VERILOG = Path(__file__).with_name("verilog")
@@ -81,7 +82,9 @@ def synthesize(folder: Path, sources: Sequence[str], top: str, device: Device) -
         ],
         folder,
     )
-    module = json.loads((folder / "netlist.json").read_text())["modules"][top]
+    design = json.loads((folder / "netlist.json").read_text())
+    pack_products(module := design["modules"][top])
+    (folder / "netlist.json").write_text(json.dumps(design))
     return Synthesized(top, module, count(module))
 
 

@@ -11,6 +11,8 @@ from hwres.synth.devices import ICE40_DSP_MHZ, Device, Resources, through_ice40_
 from hwres.synth.netlist import FINISH, Synthesized, count, recipe
 from hwres.synth.tools import run, yosys
 
+_PLACER = "--placer-heap-timingweight", "25"  # by default it cares more for short wires than for the clock
+
 
 @dataclass(frozen=True)
 class Placed:
@@ -48,7 +50,7 @@ def nextpnr(folder: Path, netlist: str, device: Device, *arguments: str) -> dict
     tool = f"nextpnr-{device.family}"
     files = ["--json", netlist, "--report", "report.json", "--log", f"{tool}.log", "--timing-allow-fail"]
     try:
-        run(tool, [*device.nextpnr, *grade, *files, *arguments], folder)
+        run(tool, [*device.nextpnr, *grade, *files, *_PLACER, *arguments], folder)
     except CheckError as error:
         raise CheckError(
             f"the design could not be placed and routed on the {device.part}: {error}"
@@ -60,7 +62,7 @@ def nextpnr(folder: Path, netlist: str, device: Device, *arguments: str) -> dict
 def honest_mhz(nextpnr_mhz: float, module: dict[str, Any]) -> float:
     """Allow for the multipliers of an iCE40, whose pins nextpnr takes for registers.
 
-    On an ECP5 the registers stay in the fabric, and nextpnr times the whole path.
+    It does time those of an ECP5: see `packing`.
     """
     slowest = nextpnr_mhz
     for cell in module["cells"].values():

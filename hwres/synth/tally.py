@@ -1,8 +1,12 @@
 """Adding up the parts of a core, at the prices of one family of devices."""
 
 from collections import Counter
+from collections.abc import Sequence
 from math import ceil
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hwres.synth.devices import Resources
 
@@ -18,8 +22,8 @@ class Fabric(NamedTuple):
     """For a bit that is masked, inverted or compared."""
     control: float
     """For a LUT of irregular logic on an ECP5."""
-    table: float
-    """For each LUT's worth of a read-only memory."""
+    table_mux: float
+    """For a multiplexer between two parts of a table."""
     lut_words: int
     """The words of a read-only memory that one LUT holds a bit of."""
     small_ram: tuple[int, float, float]
@@ -31,14 +35,13 @@ class Fabric(NamedTuple):
 
 
 _18K = (512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)
+_4K = (256, 16), (512, 8), (1024, 4), (2048, 2)
 FABRICS = {
-    "ecp5": Fabric(1.05, 0.9, 1.0, 1.0, 1.2, 16, (16, 1.5, 1.0), _18K, 128),
-    "ice40": Fabric(
-        1.05, 0.9, 1.0, 1.0, 1.2, 16, (1, 0, 1.0), ((256, 16), (512, 8), (1024, 4), (2048, 2)), 64
-    ),
-    "xc7": Fabric(0.95, 0.45, 0.7, 0.8, 1.0, 64, (32, 0.67, 1.33), _18K, 129),
+    "ecp5": Fabric(1.05, 0.85, 0.9, 1.0, 0.7, 16, (16, 1.5, 1.0), _18K, 128),
+    "ice40": Fabric(1.0, 0.85, 0.9, 1.0, 0.7, 16, (1, 0, 1.0), _4K, 64),
+    "xc7": Fabric(1.0, 0.5, 0.7, 0.8, 0.2, 64, (32, 0.67, 1.33), _18K, 129),
 }
-PRICED = "adder", "mux", "gate", "control", "table"
+PRICED = "adder", "mux", "gate", "control"
 
 
 class Tally(Counter[str]):
@@ -61,9 +64,10 @@ class Tally(Counter[str]):
         if self.family == "ice40" and (rows := max(left - 16, 0) + max(right - 16, 0)):
             self.add(widened=1, adder=18 * rows + 16, gate=17 * rows)
 
-    def holds_registers(self, width: int) -> bool:
-        """Whether the registers round a multiplier move into its block."""
-        return self.family == "ice40" and width <= 16
+    def held_registers(self, width: int) -> tuple[bool, bool]:
+        """Whether the registers of a multiplier's operands, and of its product, move into its block."""
+        both = self.family == "ice40" and width <= 16
+        return both, both or self.family == "ecp5"
 
     def blocks(self, depth: int, width: int) -> None:
         count, banks = self._tiling(depth, width)
@@ -80,13 +84,31 @@ class Tally(Counter[str]):
         else:
             self.add(ffs=(depth + 1) * width, mux=(depth - 1) * width, luts=depth)
 
-    def rom(self, depth: int, width: int, registered: bool) -> None:
-        words = self.fabric.lut_words
-        if registered and depth * width / words > self.fabric.block_cost * self._tiling(depth, width)[0]:
+    def rom(self, bits: NDArray[np.int64]) -> None:
+        """A read-only memory, column by row, that is read into a register."""
+        width, depth = bits.shape
+        if bits.size / self.fabric.lut_words > self.fabric.block_cost * self._tiling(depth, width)[0]:
             self.blocks(depth, width)
         else:
-            self.add(table=width * depth / words, ffs=registered * width)
+            self.logic(bits)
+
+    def logic(self, bits: NDArray[np.int64]) -> None:
+        """The same as LUTs, and multiplexers over them. Smooth tables have many equal parts, built once."""
+        rows = max(1 << (bits.shape[1] - 1).bit_length(), 2)
+        padded = np.pad(bits, ((0, 0), (0, rows - bits.shape[1])), "edge").astype(np.uint8)
+        words = min(self.fabric.lut_words, rows)
+        for size in (words << level for level in range((rows // words).bit_length())):
+            parts = padded.reshape(-1, size)
+            if size == words:
+                self.add(luts=len(np.unique(parts[parts.any(1) & ~parts.all(1)], axis=0)))
+            else:
+                split = (parts[:, : size // 2] != parts[:, size // 2 :]).any(1)
+                self.add(luts=self.fabric.table_mux * len(np.unique(parts[split], axis=0)))
 
     def _tiling(self, depth: int, width: int) -> tuple[int, int]:
         """The fewest block RAMs that hold a memory, and how many of them lie one above the other."""
         return min((ceil(depth / d) * ceil(width / w), ceil(depth / d)) for d, w in self.fabric.block_shapes)
+
+
+def bits_of(entries: Sequence[int], width: int) -> NDArray[np.int64]:
+    return np.asarray(entries, np.int64) >> np.arange(width)[:, None] & 1

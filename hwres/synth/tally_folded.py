@@ -1,8 +1,10 @@
 """The parts of a folded datapath."""
 
+import numpy as np
+
 from hwres.schedule.fold import Folded
 from hwres.schedule.fold_units import SMALL_RAM, Finisher, Lane
-from hwres.synth.tally import Tally
+from hwres.synth.tally import Tally, bits_of
 
 
 def tally_folded(tally: Tally, plan: Folded) -> None:
@@ -31,7 +33,7 @@ def _control(tally: Tally, plan: Folded) -> None:
         decoded = sum(len(group.columns) for group in groups if len(group.columns) > 1)
         tally.add(ffs=stored + len(plan.control), gate=decoded)
     else:
-        tally.rom(period, stored, registered=False)
+        tally.logic(np.array([group.codes for group in groups]).reshape(-1, period))
         tally.add(ffs=stored)
     tally.add(ffs=(plan.stages + 2) * context + plan.options.streams * plan.age_bits + period.bit_length())
     tally.add(control=20 + 2 * plan.stages + 2 * context + 2 * period.bit_length())
@@ -42,7 +44,9 @@ def _lane(tally: Tally, plan: Folded, lane: Lane) -> None:
     context = plan.count_bits + plan.age_bits + 1
     tally.multiplier(word, word)
     tally.add(ffs=context + 3, mux=context * (len(lane.stage.options) - 1))
-    tally.add(ffs=4 * word * (not tally.holds_registers(word)) + bits * (1 + lane.aligns) + lane.amount_bits)
+    tally.add(
+        ffs=2 * word * (2 - sum(tally.held_registers(word))) + bits * (1 + lane.aligns) + lane.amount_bits
+    )
     tally.add(adder=bits, gate=bits * (0.5 + bool(lane.negative)) + (word + len(lane.lag)) * bool(lane.lag))
     tally.add(mux=min(2 * word, bits) * (len(lane.shift.options) - 1))
     for port in lane.ports:
@@ -72,5 +76,5 @@ def _finisher(tally: Tally, plan: Folded, finisher: Finisher) -> None:
     if plan.machine.tables:
         tally.add(ffs=finisher.width)
     if finisher.table:
-        tally.rom(len(finisher.table), finisher.width, registered=True)
+        tally.rom(bits_of(finisher.table, finisher.width))
         tally.add(mux=finisher.width)

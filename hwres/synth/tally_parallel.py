@@ -1,47 +1,80 @@
 """The parts of a parallel datapath."""
 
-from collections import Counter
+from collections import defaultdict
 
 from hwres.graph import Op
 from hwres.schedule import Pipeline
 from hwres.schedule.cells import Cell, Kind
-from hwres.synth.tally import Tally
+from hwres.synth.tally import Tally, bits_of
+
+Readers = dict[Cell, list[Cell]]
 
 
 def tally_parallel(tally: Tally, plan: Pipeline) -> None:
+    readers: Readers = defaultdict(list)
     for cell in plan.cells:
-        _cell(tally, cell)
+        for operand in cell.operands:
+            readers[operand.cell].append(cell)
+    unread, held = _unread_bits(plan), _held_in_blocks(tally, plan, readers)
+    for cell in plan.cells:
+        if cell not in held:
+            _cell(tally, cell, cell.width - unread[cell])
     tally.add(ffs=3 * plan.depth)
     if tally.family == "xc7":
-        _shift_registers(tally, plan)
+        _shift_registers(tally, plan, readers)
     staged = {cell.value: cell.width for cell in plan.cells if cell.kind is Kind.PARAMETER}
     if staged:
         tally.add(ffs=sum(staged.values()) + max(staged.values()), control=2 * len(staged) + 20)
         tally.ram(1 << (len(plan.program.wires_with(Op.PARAMETER)) - 1).bit_length(), max(staged.values()))
 
 
-def _shift_registers(tally: Tally, plan: Pipeline) -> None:
+def _unread_bits(plan: Pipeline) -> dict[Cell, int]:
+    """The low bits of each cell that rounding drops on every way out of it. They get no register."""
+    unread = {cell: cell.width - 1 for cell in plan.cells}
+    unread |= dict.fromkeys([*plan.outputs, *(probe[0] for probe in plan.probes if probe)], 0)
+    for cell in reversed(plan.cells):
+        for operand in cell.operands:
+            copies = cell.kind in (Kind.REGISTER, Kind.WIRE) and not (operand.shift or operand.tail)
+            unread[operand.cell] = min(unread.get(operand.cell, 0), operand.drop + copies * unread[cell])
+    return unread
+
+
+def _held_in_blocks(tally: Tally, plan: Pipeline, readers: Readers) -> set[Cell]:
+    """The registers that move into DSP blocks."""
+    held = set()
+    for cell in (cell for cell in plan.cells if cell.kind is Kind.MULTIPLY):
+        before, after = tally.held_registers(max(operand.width for operand in cell.operands))
+        if before:
+            held |= {o.cell for o in cell.operands if set(readers[o.cell]) == {cell}}
+        if after and len(readers[cell]) == 1:
+            held.add(readers[cell][0])
+    return {cell for cell in held if cell.kind is Kind.REGISTER}
+
+
+def _shift_registers(tally: Tally, plan: Pipeline, readers: Readers) -> None:
     """Three or more registers in a row that nothing else reads become one LUT for each bit."""
-    readers = Counter(operand.cell for cell in plan.cells for operand in cell.operands)
     length: dict[Cell, int] = {}
     for cell in plan.cells:
         if cell.kind is Kind.REGISTER:
             source = cell.operands[0].cell
-            length[cell] = 1 + (length.pop(source, 0) if readers[source] == 1 else 0)
+            length[cell] = 1 + (length.pop(source, 0) if len(readers[source]) == 1 else 0)
     for cell, registers in length.items():
         if registers >= 3:
             tally.add(ffs=-registers * cell.width, luts=cell.width * -(-registers // 32))
 
 
-def _cell(tally: Tally, cell: Cell) -> None:
+def _cell(tally: Tally, cell: Cell, read: int) -> None:
     width, operands = cell.width, cell.operands
     match cell.kind:
         case Kind.ADD:
             passed = 0 if any(o.negated and not o.shift for o in operands) else max(o.shift for o in operands)
-            tally.add(adder=max(width - passed, 0))
+            bits = width
+            if tally.family == "xc7":  # its carry chain needs a LUT only where two signals meet
+                constant = any(operand.cell.kind is Kind.CONSTANT for operand in operands)
+                bits = passed + 2 if constant else min(width, max(operand.width for operand in operands))
+            tally.add(adder=max(bits - passed, 0))
         case Kind.MULTIPLY:
             tally.multiplier(*(operand.width for operand in operands))
-            tally.add(ffs=-1.5 * width * tally.holds_registers(max(operand.width for operand in operands)))
         case Kind.GATE:
             tally.add(gate=width)
         case Kind.MUX:
@@ -51,11 +84,17 @@ def _cell(tally: Tally, cell: Cell) -> None:
         case Kind.SHIFT:
             tally.add(mux=operands[0].width * cell.value * 0.8)
         case Kind.TABLE:
-            tally.rom(len(cell.entries), width, registered=True)
+            half = 1 << operands[0].width - 1  # a narrow signed index reaches only the two ends
+            reached = (
+                cell.entries if 2 * half >= len(cell.entries) else cell.entries[:half] + cell.entries[-half:]
+            )
+            tally.logic(bits_of(reached, width))
         case Kind.SATURATE:
             tally.add(gate=width + (operands[0].width - width) / 2 + 1, ffs=cell.value)
         case Kind.MEMORY:
             tally.ram(cell.length, width)
             tally.add(ffs=width + 2 * cell.length.bit_length(), adder=4 * cell.length.bit_length())
-        case Kind.REGISTER | Kind.HISTORY | Kind.PARAMETER:
+        case Kind.REGISTER:
+            tally.add(ffs=read)
+        case Kind.HISTORY | Kind.PARAMETER:
             tally.add(ffs=width)

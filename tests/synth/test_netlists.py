@@ -9,7 +9,7 @@ import pytest
 from hwres.cli import main
 from hwres.errors import CheckError
 from hwres.export import export
-from hwres.graph import Builder, stack
+from hwres.graph import Builder, concatenate
 from hwres.model import fit
 from hwres.schedule import CoreOptions
 from hwres.synth import estimate, find_device, synth
@@ -62,7 +62,7 @@ def test_fault_20_a_netlist_that_lost_any_one_multiplier_fails(small, mapped):
     ("change", "reason"),
     [
         ({"type": "ALU54B"}, "no model of its cell ALU54B"),
-        ({"parameters": {"REG_OUTPUT_CLK": "CLK0"}}, "REG_OUTPUT_CLK = CLK0"),
+        ({"parameters": {"REG_INPUTA_CLK": "CLK0"}}, "REG_INPUTA_CLK = CLK0"),
     ],
 )
 def test_a_cell_or_mode_without_a_model_is_an_error(mapped, change, reason):
@@ -89,13 +89,18 @@ def test_the_inside_of_an_ice40_multiplier_caps_the_clock():
 
 
 def wide_products(widths):
-    """For each pair of widths, the exact product of two inputs; their top and bottom bits both show."""
-    g = Builder()
-    products = []
-    for k, pair in enumerate(widths):
-        a, b = (g.input(f"{side}{k}", 1, bits=width) for side, width in zip("ab", pair, strict=True))
-        products.append(g.sum(f"p{k}", a * b, bits=sum(pair)))
-    return model_of(g.build(states=stack(products), outputs=stack(products)))
+    """For each pair of widths an exact product, in two parts, since a port has at most 32 bits."""
+    g, outputs = Builder(), []
+
+    def operand(name, width):
+        high, low = g.input(name, 1, bits=width - 9), g.input(f"{name}_low", 1, bits=10)
+        return g.sum(f"{name}_whole", 0.5 * high + 2.0 ** (10 - width) * low, peak=1, bits=width)
+
+    for k, (left, right) in enumerate(widths):
+        product = g.sum(f"product{k}", operand(f"a{k}", left) * operand(f"b{k}", right), bits=left + right)
+        top = g.sum(f"top{k}", product, peak=2, bits=28)
+        outputs += [top, g.sum(f"rest{k}", product - top, peak=2**-25, bits=30)]
+    return model_of(g.build(states=concatenate(outputs), outputs=concatenate(outputs)))
 
 
 WIDTHS = [(18, 18), (19, 18), (25, 25), (28, 28), (36, 18)]
@@ -115,8 +120,9 @@ WIDTHS = [(18, 18), (19, 18), (25, 25), (28, 28), (36, 18)]
 def test_fault_8_operands_wider_than_a_dsp_block(device, multipliers, widths, dsps):
     model = wide_products(widths)
     program = model.program
-    assert program.width[program.inputs].tolist() == [width for pair in widths for width in pair]
-    assert not program.shift[program.outputs].any()
+    for k, pair in enumerate(widths):
+        assert tuple(program.width[program.node(f"{side}{k}_whole").first] for side in "ab") == pair
+        assert not any(program.shift[program.node(f"{part}{k}").first] for part in ("product", "rest"))
     report = synth(model, device, CoreOptions(multipliers, bare=True), route=False)
     assert report.resources.dsps == report.estimate.resources.dsps == dsps
     assert report.simulated_samples > 100
@@ -130,7 +136,9 @@ def degenerate(units, terms):
     matrix = rng.uniform(-0.7, 0.7, (units, units)) / units * live[:, None]
     g.define(x, matrix @ x.delayed(1) + 0.25 * live * u)
     taps = x[np.arange(terms) % units].delayed(np.arange(terms) // units)
-    return model_of(g.build(states=x, outputs=g.sum("y", (rng.uniform(-1, 1, terms) * taps).sum())), bits=8)
+    return model_of(
+        g.build(states=x, outputs=g.sum("y", (rng.uniform(-1, 1, terms) * taps).sum(), bits=24)), bits=14
+    )
 
 
 @slow

@@ -92,6 +92,13 @@ class Circuit:
         self.high_at_start += [output] * start
         return output
 
+    def before_flops(self, outputs: Nets, enable: int) -> list[int]:
+        """New nets, which these follow a clock later."""
+        nets = self.new(len(outputs))
+        for net, output in zip(nets, outputs, strict=True):
+            self.flop(net, enable, output=output)
+        return nets
+
     def multiply(self, left: Weighted, right: Weighted, outputs: Nets) -> None:
         self.words.append(Word([(net, k) for k, net in enumerate(outputs)], left, right))
 

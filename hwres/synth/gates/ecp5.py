@@ -60,11 +60,17 @@ def small_ram(cell: Cell) -> None:
 
 
 def multiplier(cell: Cell) -> None:
-    cell.expect(**{f"REG_{name}_CLK": "NONE" for name in ("INPUTA", "INPUTB", "PIPELINE", "OUTPUT")})
+    cell.expect(**{f"REG_{name}_CLK": "NONE" for name in ("INPUTA", "INPUTB", "PIPELINE")})
     cell.expect_low("SOURCEA", "SOURCEB")
     cell.ensure({cell["SIGNEDA"], cell["SIGNEDB"]} <= {LOW, HIGH}, "a sign that changes")
     left, right = (binary(cell.bus(side, 18), signed=cell[f"SIGNED{side}"] == HIGH) for side in "AB")
-    cell.circuit.multiply(left, right, cell.bus("P", 36))
+    product = outputs = cell.bus("P", 36)
+    if cell.text("REG_OUTPUT_CLK", "NONE") != "NONE":
+        cell.expect(REG_OUTPUT_CLK="CLK0", REG_OUTPUT_CE="CE0")
+        cell.expect_low("RST0")
+        cell.clocked("CLK0")
+        product = cell.circuit.before_flops(outputs, cell["CE0"])
+    cell.circuit.multiply(left, right, product)
 
 
 def block_ram(cell: Cell) -> None:

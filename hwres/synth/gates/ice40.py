@@ -35,9 +35,7 @@ def multiplier(cell: Cell) -> None:
     product = outputs = cell.bus("O", 32)
     if cell.number("PIPELINE_16x16_MULT_REG2"):
         cell.clocked("CLK")
-        product = circuit.new(32)
-        for net, output in zip(product, outputs, strict=True):
-            circuit.flop(net, enable, output=output)
+        product = circuit.before_flops(outputs, enable)
     circuit.multiply(factors[0], factors[1], product)
 
 
@@ -55,10 +53,8 @@ def block_ram(cell: Cell) -> None:
         return [store, *binary(address[:8], 16), *binary(address[8 : 8 + mode])], data, enable
 
     address, outputs, enable = port("R", cell.number("READ_MODE"))
-    word = [(circuit.net(), place) for _, place in outputs]
-    circuit.read(address, word)
-    for (net, _), (output, _) in zip(word, outputs, strict=True):
-        circuit.flop(net, enable, output=output)
+    nets, places = zip(*outputs, strict=True)
+    circuit.read(address, list(zip(circuit.before_flops(nets, enable), places, strict=True)))
     address, data, enable = port("W", mode := cell.number("WRITE_MODE"))
     masks = [LOW] * len(data) if mode else cell.bus("MASK", 16)
     for mask in set(masks) - {HIGH}:
