@@ -1,5 +1,7 @@
 """The model as a transport: the core's registers and streams, in software."""
 
+from typing import Any
+
 import numpy as np
 
 from hwres.link import Lockstep, Refused, Server, Shape
@@ -75,13 +77,13 @@ class _Core:
         elif register is registers.CONTROL and word & Control.BYPASS:
             raise Refused
         else:
-            half = 1 << register.width - 1
-            self.values[address] = (word + half) % (2 * half) - half
+            self.values[address] = _wrapped(word, register.width)
 
     def stream(self, beats: bytes, last: bool) -> bytes:
         program, (inputs, outputs, states) = self.program, self.layouts
         watched = np.append(program.outputs, program.states) if self.shows_states else program.outputs
         codes = inputs.unpack(np.frombuffer(beats, np.uint8).reshape(-1, self.shape.input))
+        codes = _wrapped(codes, program.width[program.inputs])  # the spare bits of a lane are ignored
         trace = self.runner.run(codes, watched, self.state)
         answers = outputs.pack(trace.values[:, : len(program.outputs)])
         if self.shows_states:
@@ -126,3 +128,9 @@ class _Core:
         self.records[count : count + len(kept), : kept.shape[1]] = kept
         self.values[registers.CAPTURE_COUNT.address] += len(kept)
         self.armed, self.waiting = count + len(kept) < self.depth, False
+
+
+def _wrapped(words: Any, width: Any) -> Any:
+    """The low bits, as two's complement."""
+    half = 1 << width - 1
+    return (words + half) % (2 * half) - half
