@@ -8,7 +8,7 @@ from scipy.linalg import cho_solve, cholesky
 
 from hwres.errors import InputError
 from hwres.graph.netlist import Flags, Reals
-from hwres.host.driver import Driver
+from hwres.host.driver import Counters, Driver
 from hwres.model import scaling
 from hwres.model.arrays import has_complex, recording
 from hwres.model.fitting import one_thread
@@ -87,6 +87,8 @@ class Adapter:
     """Keeps a running core's readout fitted to its recent past, a memory of 1 / (1 - forgetting) samples.
 
     Targets are in the units of the outputs or, for a classifier, labels. The ports keep their scales.
+    If the core shows no states, the model runs beside it and gives them. Both then start from the zero state,
+    and do so again if anything else has used the core in between.
     """
 
     def __init__(self, driver: Driver, forgetting: float = FORGETTING, penalty: float = PENALTY) -> None:
@@ -99,7 +101,9 @@ class Adapter:
         )
         self._grid = layer.grid_of(model.program)
         self._unanswered = np.zeros((model.settings.delay, len(model.mask)))
-        self._ignored = (model.settings.washout or 0) + model.settings.delay
+        self._ignored = self._washout = (model.settings.washout or 0) + model.settings.delay
+        self._beside = model.stream()
+        self._left_at: Counters | None = None
 
     def run(self, inputs: ArrayLike, targets: ArrayLike | None = None, block: int = 100) -> Reals:
         """Feed the next samples, and reload after every `block` of them. Returns what `Driver.feed` would.
@@ -115,13 +119,19 @@ class Adapter:
         if wanted is not None:
             _check_rows(samples, wanted)
             wanted, self._unanswered = np.split(np.vstack([self._unanswered, wanted]), [len(wanted)])
+        shown = self.driver.shows_states
+        if not shown and self.driver.counters() != self._left_at:
+            self.driver.clear()
+            self._beside, self._ignored = model.stream(), self._washout
         outputs = np.empty((len(samples), len(model.outputs)))
         for start in progress(range(0, len(samples), block), "adapting"):
             rows = slice(start, start + block)
-            outputs[rows], states, _ = self.driver.feed(samples[rows], states=True)
+            outputs[rows], states, _ = self.driver.feed(samples[rows], states=shown)
+            states = self._beside.states(samples[rows]) if states is None else states
             due = model.coding(outputs[rows]) if model.coding and wanted is None else np.asarray(wanted)[rows]
             skipped, self._ignored = self._ignored, max(self._ignored - len(due), 0)
-            self._learn(np.asarray(states)[skipped:], due[skipped:])
+            self._learn(states[skipped:], due[skipped:])
+        self._left_at = self.driver.counters()
         if wanted is None:  # the samples still in the core have no known target
             self._ignored = max(self._ignored, model.settings.delay)
         paired = model.expected.complex and has_complex(inputs) and not model.classes

@@ -61,6 +61,18 @@ def test_a_core_follows_a_plant_that_changes(delay):
     assert np.array_equal(adapter.driver.run(u), adapter.driver.model.run(u))
 
 
+def test_a_core_that_shows_no_states_adapts_just_the_same():
+    model, u = small_model(12, delay=1), noise(900, 1)
+    seen, blind = (Adapter(Driver(model, ModelTransport(model, tap)), 0.99) for tap in (True, False))
+    blind.driver.feed(u[:7])
+    for rows in (slice(0, 450), slice(450, 900)):
+        assert np.array_equal(seen.run(u[rows], -u[rows]), blind.run(u[rows], -u[rows]))
+    assert blind.reloads == seen.reloads > 5
+    blind.driver.feed(u[:7])
+    current = blind.driver.model
+    assert np.array_equal(blind.run(u[:20], -u[:20]), current.stream()(u[:20]))
+
+
 def test_silence_does_not_wind_it_up():
     model, u = small_model(12), noise(500, 1)
     adapter = adapter_of(model, forgetting=0.95)
