@@ -168,8 +168,10 @@ def read_workbook(path: Path, options: ReadOptions) -> Recording:
         raise InputError(f"it has no sheet {options.sheet!r}, only {', '.join(book.sheet_names)}")
     blocks = {}
     for name in wanted:
-        sheet = book.get_sheet_by_name(name).to_python(skip_empty_area=False)[options.skip_lines :]
-        rows = [[str(value).strip().removesuffix(".0") for value in row] for row in sheet]
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        rows = [
+            [str(value).strip().removesuffix(".0") for value in row] for row in sheet[options.skip_lines :]
+        ]
         rows = [row if any(row) else [] for row in rows]
         marks = options.decimal or ".,"  # of numbers that were stored as text
         if layouts := [layout for mark in marks if (layout := find(rows[:_HEAD_ROWS], mark))]:

@@ -142,12 +142,19 @@ def _refuse_ambiguous_commas(rows: list[Row], layout: Layout, dialect: Dialect, 
 
 
 def _add_regular(table: Table, chunk: str, dialect: Dialect, line: int, count: int) -> bool:
-    """Add a chunk if each of its lines is a whole row of the block."""
+    """Add a chunk if each of its lines is blank or a whole row of the block."""
     layout = table.layout
     data, separator = chunk.encode(), dialect.separator
     if separator == " ":
         data = b"\n".join(map(b" ".join, map(bytes.split, data.splitlines())))
-    fields = max(layout.width, len(dialect.split(chunk[: chunk.find("\n")])))
+    lines = np.arange(line, line + count)
+    if layout.width > 1 and (b"\n\n" in data or data.startswith(b"\n")):  # Blank lines hide no sample.
+        ends = np.flatnonzero(np.frombuffer(data.removesuffix(b"\n") + b"\n", np.uint8) == ord("\n"))
+        lines = line + np.flatnonzero(np.diff(ends, prepend=-1) > 1)
+    # Columns that are named but never filled, such as LabVIEW's comments, may be left off the rows.
+    fields = (
+        max(*layout.numeric, *layout.text, len(dialect.split(chunk.lstrip("\n").partition("\n")[0])) - 1) + 1
+    )
     names = [str(column) for column in range(fields)]
     types = {name: pa.float64() if int(name) in layout.numeric else pa.string() for name in names}
     try:
@@ -162,14 +169,16 @@ def _add_regular(table: Table, chunk: str, dialect: Dialect, line: int, count: i
     except pa.ArrowInvalid:
         return False
     keys = [0] if layout.numeric[0] == 1 and 0 not in layout.text else []
-    if len(columns[0]) != count or any(columns[i].null_count for i in layout.numeric):
+    if len(columns[0]) != len(lines) or not len(lines) or any(columns[i].null_count for i in layout.numeric):
         return False
-    if any(columns[i].null_count < count for i in (*keys, *range(layout.width, fields))):
+    if any(columns[i].null_count < len(lines) for i in (*keys, *range(layout.width, fields))):
         return False
     block = [
         # Arrow's own conversion to NumPy would import pandas.
         np.from_dlpack(column.chunk(0)) if i in layout.numeric else column
         for i, column in enumerate(columns[: layout.width])
     ]
-    table.add_columns(block, np.arange(line, line + count))
+    block += [pa.chunked_array([pa.nulls(len(lines), pa.string())])] * (layout.width - fields)
+    table.add_columns(block, lines)
+    table.empty += count - len(lines)
     return True

@@ -38,12 +38,15 @@ def write(
         headings = [_inert(name) if number(name) is None else f"channel {name}" for name in names]
         csv.writer(header, lineterminator="\n").writerow(headings)
         file.write(header.getvalue().encode())
-        columns = [pa.array(np.ascontiguousarray(column)) for column in values.T]
+        # pa.array and pa.table would import pandas, which takes longer than most writes.
+        kind = pa.from_numpy_dtype(values.dtype)
+        buffers = (pa.py_buffer(np.ascontiguousarray(column)) for column in values.T)
+        columns = [pa.Array.from_buffers(kind, len(values), [None, buffer]) for buffer in buffers]
         if classes and all(number(label) is not None for label in classes):
             columns[0] = pa.array(np.array(classes, float)[values[:, 0].astype(int)])
         elif classes:
             columns[0] = pa.array([_inert(label) for label in classes]).take(values[:, 0].astype(int))
-        table = pa.table(columns, names=headings)
+        table = pa.Table.from_arrays(columns, names=headings)
         pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False, batch_size=16_384))
 
 

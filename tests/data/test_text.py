@@ -176,6 +176,14 @@ def test_a_bad_first_row_after_a_column_of_text_is_not_taken_for_a_setting(tmp_p
         load(saved(tmp_path, content))
 
 
+@pytest.mark.parametrize("chunk", [text.CHUNK, 200])
+def test_lines_are_counted_across_double_spacing(tmp_path, monkeypatch, chunk):
+    monkeypatch.setattr(text, "CHUNK", chunk)
+    content = replaced(TIMED, 58, []).replace("\n", "\r\r\n")
+    with pytest.raises(InputError, match=r"uneven sampling at line 115 \(data row 57\)"):
+        load(saved(tmp_path, content))
+
+
 def test_a_blank_line_in_one_column_may_be_a_missing_sample(tmp_path):
     with pytest.raises(InputError, match="line 7 is empty"):
         load(saved(tmp_path, replaced(body("{u}"), 7, [""])), Options(ahead=1))
