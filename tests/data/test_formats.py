@@ -12,6 +12,7 @@ import pytest
 import scipy.io
 from scipy.io import wavfile
 
+from hwres.cli import main
 from hwres.data import Options, ReadOptions, describe, limits, load, read, santafe_laser
 from hwres.errors import InputError
 
@@ -172,3 +173,14 @@ def test_benchmark_recordings_load_as_they_lie(measured):
     folder = measured / "opendpd/DPA_200MHz"
     amplifier = load(folder / "val_input.csv", Options(target_files=(folder / "val_output.csv",)))
     assert amplifier.inputs[0].shape == amplifier.targets[0].shape == (7680, 2)
+
+
+@pytest.mark.measured
+@pytest.mark.parametrize(
+    "name",
+    ["silverbox/SNLS80mV.csv", "silverbox/SNLS80mV.mat", "wiener_hammerstein/WienerHammerBenchmark.csv"],
+)
+def test_benchmark_recordings_fit_with_no_data_option(measured, tmp_path, capsys, name):
+    words = ["fit", str(measured / name), "--family", "sas", "--units", "40", "--degree", "1", "--json"]
+    assert main([*words, "-o", str(tmp_path / "m.hwres")]) == 0
+    assert json.loads(capsys.readouterr().out)["nmse"] < 0.5
