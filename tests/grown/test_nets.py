@@ -84,9 +84,8 @@ def test_derivatives_equal_finite_differences(case):
     fit = Fit(*case())
     for column, step in zip(fit.jacobian, 1e-3 * np.eye(len(fit.free)), strict=True):
         difference = (fit.moved(-step).residual - fit.moved(step).residual) / 2e-3
-        assert np.linalg.norm(column - difference) < 0.05 * np.linalg.norm(
-            column
-        )  # a step crosses some knots
+        close = np.abs(column - difference) < 0.01 * np.abs(column).max()
+        assert close.mean() > 0.98  # a step carries a few samples across a knot
 
 
 def test_pull_is_the_transpose_of_push():

@@ -12,10 +12,9 @@ import numpy as np
 
 from hwres.errors import InputError
 from hwres.families.grown.budget import Budget, least_budget, usual_adders
-from hwres.families.grown.constants import Cheap, cheapen, look_ahead
+from hwres.families.grown.constants import cheapen, look_ahead
 from hwres.families.grown.emit import emit
 from hwres.families.grown.growth import Snapshot
-from hwres.families.grown.refine import Fit
 from hwres.families.grown.search import search
 from hwres.families.grown.shallow import MOST_OUTPUTS, shallow
 from hwres.families.grown.study import Study
@@ -24,34 +23,42 @@ from hwres.families.settings import Settings
 from hwres.fixed.cost import ADDERS_PER_MULTIPLICATION, TILE_BITS
 
 BUDGET_PER_OUTPUT, LARGEST_DEFAULT = 64, 1024  # without a budget
-TIE = 0.003  # of nets whose validation errors differ by less than this share, the cheapest is taken
-UNBUDGETED_TIE = 0.03
-ROUNDINGS, ROUNDING_LOSS = 3, 1.05  # a net that loses much to rounding must compete with the next best
+THRIFT, UNBUDGETED_THRIFT = 0.005, 0.05  # the share of the error that is given up to save the whole budget
+SMALLER = 0.75
 
 
 def propose(problem: Problem) -> Iterator[Candidate]:
-    """The best grown net, and the shallow ones of the same budget that it has to beat."""
+    """Grown nets, and the shallow ones of the same budget that they have to beat."""
     budget = _budget(problem.settings, problem.output_count)
-    grown = None
+    grown = []
     if problem.output_count <= MOST_OUTPUTS:
         with np.errstate(all="ignore"):  # wild trial steps overflow, and are then rejected by their error
             grown = _grown(Study(problem), budget)
-    if grown:
-        yield grown
+    yield from grown
     for graph in shallow(problem, budget):
-        yield Candidate(graph, None, grown.details if grown else {})
+        yield Candidate(graph, None, grown[0].details if grown else {})
 
 
-def _grown(study: Study, budget: Budget) -> Candidate | None:
+def _grown(study: Study, budget: Budget) -> list[Candidate]:
+    """The best net, and a smaller one in case the best loses much in fixed point."""
     settings = study.problem.settings
     front = _front(search(study, budget), budget)
-    tie = 1 + (TIE if settings.budget else UNBUDGETED_TIE)
-    good = [snapshot for snapshot in front if snapshot.error <= tie * front[-1].error]
-    cheap = _best_rounded(good[:1] + front[: -len(good)][::-1], study, budget)
-    if cheap is None:
-        return None
-    graph, mask = emit(cheap, [study.whole, study.validation], study.loud, settings.bits)
-    return Candidate(graph, mask, {"curve": _curve(front, budget)})
+    thrift = THRIFT if settings.budget else UNBUDGETED_THRIFT
+    luck = 1 / study.validation.targets.size  # the share of the error that a weight can gain by chance
+
+    def merit(snapshot: Snapshot) -> float:
+        net, error = snapshot
+        return math.log(error) + luck * budget.cost(net).weights + thrift * budget.load(net)
+
+    details, most = {"curve": _curve(front, budget)}, math.inf
+    candidates: list[Candidate] = []
+    for net, _ in sorted(front, key=merit):
+        if len(candidates) < 2 and (adders := budget.cost(net).adders) < most:
+            most = SMALLER * adders
+            if cheap := cheapen(look_ahead(net, budget.loop_delay), study.whole, budget):
+                graph, mask = emit(cheap, [study.whole, study.validation], study.loud, settings.bits)
+                candidates.append(Candidate(graph, mask, details))
+    return candidates
 
 
 def _budget(settings: Settings, outputs: int) -> Budget:
@@ -65,18 +72,6 @@ def _budget(settings: Settings, outputs: int) -> Budget:
     elif not isinstance(adders, int) or not 1 <= adders <= most:
         raise InputError(f"adders must be a whole number from 1 to {most:,} at this budget, not {adders!r}")
     return Budget(multiplications, adders, most, readout, settings.loop_delay, settings.fixed_readout)
-
-
-def _best_rounded(snapshots: list[Snapshot], study: Study, budget: Budget) -> Cheap | None:
-    """The best net after rounding. The snapshots are in order of merit before it."""
-    rounded: list[Cheap] = []
-    for net, _ in snapshots:
-        best = min((cheap.error for cheap in rounded), default=math.inf)
-        if len(rounded) == ROUNDINGS or best < ROUNDING_LOSS * Fit(net, study.whole).noise:
-            break
-        if cheap := cheapen(look_ahead(net, budget.loop_delay), study.whole, budget):
-            rounded.append(cheap)
-    return min(rounded, key=lambda cheap: cheap.error, default=None)
 
 
 def _front(snapshots: list[Snapshot], budget: Budget) -> list[Snapshot]:

@@ -36,6 +36,12 @@ def choose(nursery: Nursery, budget: Budget, count: int) -> Net | None:
     novelty = np.maximum(energy - (overlap**2).sum(axis=0), 0) + (fit.shrinkage + 3e-6) * energy
     gains = (columns @ fit.residual - slope @ overlap) ** 2 / novelty
 
+    hopeful = np.flatnonzero(
+        gains > fit.noise * max(EVIDENCE / 2, budget.toll(Cost(0, 1), fit.residual.size) / 2)
+    )
+    if not len(hopeful):
+        return None
+    offers, gains, overlap = [offers[k] for k in hopeful], gains[hopeful], overlap[:, hopeful]
     paid = set(fit.net.cells)
     needs = [_unpaid(net, offer.term.source, paid) for offer in offers]
     tariff = {name: budget.cell(net, net.cells[name]) for name in set().union(*needs)}
@@ -48,11 +54,11 @@ def choose(nursery: Nursery, budget: Budget, count: int) -> Net | None:
     prices = np.array([_price(cost, rate) for cost in costs])
     short = np.argsort(-(gains - EVIDENCE * fit.noise) / prices)[: SHORTLIST + 2 * count]
     shares = solve_triangular(lower.T, overlap[:, short], check_finite=False).T
-    novel = columns[short] - shares.astype(np.float32) @ fit.jacobian
-    stiffness = fit.shrinkage * energy[short] + shares**2 @ (fit.ridge + DAMPING * fit.energy)
+    novel = columns[hopeful[short]] - shares.astype(np.float32) @ fit.jacobian
+    stiffness = fit.shrinkage * energy[hopeful[short]] + shares**2 @ (fit.ridge + DAMPING * fit.energy)
     race = _Race(novel, stiffness, fit.residual)
 
-    adopted, waiting = 0, dict(enumerate(short.tolist()))
+    adopted, early, waiting = 0, False, dict(enumerate(short.tolist()))
     honest = race.gains() / fit.noise
     while adopted < count:
         merits = {
@@ -64,7 +70,8 @@ def choose(nursery: Nursery, budget: Budget, count: int) -> Net | None:
             break
         best = max(merits, key=merits.__getitem__)
         index = waiting.pop(best)
-        if _connect(net, offers[index]):
+        early |= offers[index].term.lag < 0
+        if _connect(net, offers[index], early):
             race.take(best)
             honest = race.gains() / fit.noise
             paid |= needs[index]
@@ -122,11 +129,16 @@ def _price(cost: Cost, rate: float) -> float:
     )  # the constant favours progress over thrift; pruning comes later
 
 
-def _connect(net: Net, offer: Offer) -> bool:
-    """Add the term, unless with those added before it would close a loop or read the future."""
+def _connect(net: Net, offer: Offer, early: bool) -> bool:
+    """Add the term, unless with those added before it would close a loop or read the future.
+
+    Only a term with a negative lag can do that: `early` says whether one has been tried.
+    """
+    if offer.target in net.ancestors([offer.term.source]):
+        return False
     before = net.cells[offer.target].terms
     net.extend(offer.target, offer.term._replace(weight=net.weight(0.0)))
-    if net.causal():
+    if not early or net.causal():
         return True
     net.rewire(offer.target, before)
     return False

@@ -36,7 +36,6 @@ class Cheap(NamedTuple):
     net: Net
     reloadable: frozenset[int]
     spare: int  # weights set aside to widen the readout
-    error: float
 
 
 def look_ahead(net: Net, span: int) -> Net:
@@ -92,7 +91,7 @@ def cheapen(net: Net, sheet: Sheet, budget: Budget) -> Cheap | None:
     net = fit.net.copy()
     for name, cell in net.cells.items():
         net.rewire(name, [term for term in cell.terms if ledger.digits.get(term.weight) != 0])
-    return Cheap(tidy(net), frozenset(ledger.reloadable), ledger.extra, fit.noise)
+    return Cheap(tidy(net), frozenset(ledger.reloadable), ledger.extra)
 
 
 def _rounded(fit: Fit, ledger: "_Ledger", share: float, damping: float) -> tuple[Fit, "_Ledger"] | None:

@@ -17,8 +17,8 @@ from hwres.families.grown.study import Study
 
 FIRST_PRICE = 0.01
 WORTH = 0.04  # at the last price, spending every adder must remove this share of the error
-PATIENCE = 4  # rounds without progress, at the last price, before growth ends
-STALE = 12  # or rounds with no better validation error; one on a longer sheet counts for more
+PATIENCE = 3  # rounds without progress, at the last price, before growth ends
+STALE = 20  # or rounds with no better validation error; one on a longer sheet counts for more
 ROWS_PER_WEIGHT = 100  # with fewer, a longer sheet is taken if there is one
 WILDEST = 2.0
 FRIGHTS = 3  # this many wild rounds in a row count as one without progress
@@ -76,7 +76,7 @@ class Growth:
                 self.level += 1
                 self._keep(trimmed(refine(Fit(self.fit.net, self.study.sheet(self.level)), 4), self.budget))
             self._adapt(self._round())
-            self.stale = 0 if self.best.error < (1 - LEAST_GAIN) * record else self.stale + 1 + self.level
+            self.stale = 0 if self.best.error < (1 - LEAST_GAIN) * record else self.stale + 1 + 2 * self.level
         return self
 
     def _adapt(self, gain: float | None) -> None:

@@ -61,16 +61,15 @@ class Fit:
 
     @property
     def shrinkage(self) -> float:
-        """The penalty on a term's own energy. Large terms that cancel magnify rounding, and go wild."""
+        """The penalty on a term's own energy: large terms that cancel magnify rounding, and go wild."""
         return self.error / (self.residual.size * PRIOR**2) + 4.0 ** (2 - self.sheet.bits)
 
     @cached_property
     def ridge(self) -> Reals:
         cells = self.tape.net.cells.values()
-        exempt = {p for c in cells for p in c.poles} | {
-            t.weight for c in cells for t in c.terms if t.source == ONE
-        }
-        return self.shrinkage * self.energy * np.array([name not in exempt for name in self.free])
+        exempt = {p for c in cells for p in c.poles}
+        exempt |= {t.weight for c in cells for t in c.terms if t.source == ONE}
+        return np.asarray(self.shrinkage * self.energy * [name not in exempt for name in self.free])
 
     def curvature(self, damping: float | Reals = LEAST_DAMPING) -> Reals:
         curvature: Reals = self.gram + np.diag(self.ridge + damping * self.energy)

@@ -17,7 +17,7 @@ HOPELESS = 3.0  # a line is given up if its error is this many times the best
 BUILT_PRICE = 0.003
 ROUNDS = 72
 WORK = 7e5  # arithmetic allowed for each training row, in the units of `Growth.work`
-WORK_ROWS = (12_000, 80_000)  # the allowance stops shrinking, and growing, at these sizes
+WORK_ROWS = (12_000, 40_000)  # the allowance stops shrinking, and growing, at these sizes
 DOUBT = 0.4
 LEAST_STAGES = 20  # a loop must be small enough to be copied this often
 
@@ -30,12 +30,12 @@ def search(study: Study, budget: Budget) -> list[Snapshot]:
     found = []
     if models:
         ranked = sorted(models, key=lambda model: model.error * 1.02 ** len(model.roots))
-        built = starts.linear(study, ranked[0]), *starts.sandwiches(study, ranked[:2], rng(1))
+        built = starts.linear(study, ranked[0]), *starts.sandwiches(study, ranked[:2], _least(lines), rng(1))
         lines += [
             Growth(study, net, budget, rng(2, k), BUILT_PRICE).advance(HEATS - 2)
             for k, net in enumerate(built)
         ]
-        found = _unrolled(study, budget, models[0], min(line.best.error for line in lines))
+        found = _unrolled(study, budget, models[0], _least(lines))
     rival = min((snapshot.error for snapshot in found), default=math.inf)
     work = WORK * min(max(study.rows, WORK_ROWS[0]), WORK_ROWS[1])
     racing = lines
@@ -49,6 +49,10 @@ def search(study: Study, budget: Budget) -> list[Snapshot]:
             line.advance(1, work)
     grown = [snapshot for line in lines for snapshot in line.history if budget.load(snapshot.net) <= 1]
     return [snapshot for snapshot in found + grown if math.isfinite(snapshot.error)]
+
+
+def _least(lines: list[Growth]) -> float:
+    return min(line.best.error for line in lines)
 
 
 def _unrolled(study: Study, budget: Budget, model: starts.Rational, rival: float) -> list[Snapshot]:

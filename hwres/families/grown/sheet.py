@@ -1,5 +1,6 @@
 """Stretches of the recordings, laid end to end with gaps, as the search sees them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from hwres.families.grown.kernels import Indices, Reals, Signals
 from hwres.readout.segments import Segment
 
-WINDOWS = 4  # a long recording is sampled in this many places, or a few more
+WINDOW_SCALE = 512  # a longer sheet has both more windows and longer ones: 4 of 2,048, or 8 of 4,096
 LONGEST_LAG = 1024
 
 
@@ -63,7 +64,7 @@ def _windows(
     inputs: Sequence[Reals], scored: Sequence[NDArray[np.bool_]], limit: int
 ) -> list[tuple[int, int, int]]:
     """(recording, first, last): everything if it fits, else windows that range from quiet to loudest."""
-    size = limit // WINDOWS
+    size = math.isqrt(limit * WINDOW_SCALE)
     spans = [(k, np.flatnonzero(mask)) for k, mask in enumerate(scored) if mask.any()]
     whole = [(k, 0 if len(inputs[k]) < size else int(rows[0]), int(rows[-1]) + 1) for k, rows in spans]
     if sum(last - first for _, first, last in whole) <= 1.25 * limit:

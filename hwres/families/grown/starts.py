@@ -1,25 +1,26 @@
 """Structures that greedy growth does not find by itself, built from a rational linear model.
 
-Both serve one real output, and start from the input that explains it best.
+All serve one real output, and start from the input that explains it best.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.signal import correlate, lfilter
 
 from hwres.families.grown.growth import settled
-from hwres.families.grown.kernels import Reals
+from hwres.families.grown.kernels import Reals, Signals
 from hwres.families.grown.net import HINGE, ONE, Cell, Kind, Net, Term, tidy
 from hwres.families.grown.refine import Fit, refine
 from hwres.families.grown.sheet import Sheet
-from hwres.families.grown.study import SMALLEST, Study
+from hwres.families.grown.study import Study
 from hwres.families.grown.tape import SLOWEST
-from hwres.readout.segments import TRAIN
 
 ORDERS = (2, 4, 6, 8)
 HINGES = 4
 TRIES = 16
+PROMISING = 5.0
 
 
 class Rational(NamedTuple):
@@ -41,21 +42,22 @@ class Rational(NamedTuple):
 
 
 def rationals(study: Study) -> list[Rational]:
-    """The best linear model of each order, fitted to the longest run of training rows."""
-    segment = max(study.problem.segments, key=lambda segment: np.sum(segment.roles == TRAIN))
-    segment = segment[int(np.argmax(segment.roles == TRAIN)) :][
-        : min(np.sum(segment.roles == TRAIN), SMALLEST)
-    ]
-    if len(segment) < 256:
+    """The best linear model of each order."""
+    sheet = study.stretch
+    if len(sheet.rows) < 256:
         return []
-    y = (segment.targets[:, 0] - segment.targets.mean()) / study.scale[0]
-    inputs, reach = (segment.inputs - segment.inputs.mean(axis=0)).T, min(study.sheet(0).reach, len(y) // 2)
+    y, *inputs = _centred(np.vstack([sheet.targets[0], sheet.given[1:, sheet.rows]]))
+    reach = min(study.sheet(0).reach, len(y) // 2)
     likeness = np.abs([correlate(y, u / (u.std() + 1e-12))[len(y) - 1 :][: reach + 1] for u in inputs])
     channel, peak = map(int, np.unravel_index(likeness.argmax(), likeness.shape))
     delays = sorted({max(0, peak - early) for early in (2, 6, 16)})
     models = [[_steiglitz_mcbride(inputs[channel], y, order, channel, d) for d in delays] for order in ORDERS]
     best = [min(row, key=lambda model: model.error) for row in models]
     return best if all(np.isfinite(model.error) and model.numerator.any() for model in best) else []
+
+
+def _centred(signals: Signals) -> Reals:
+    return np.asarray(signals - signals.mean(axis=-1, keepdims=True), float)
 
 
 def _steiglitz_mcbride(u: Reals, y: Reals, order: int, channel: int, delay: int) -> Rational:
@@ -100,23 +102,63 @@ def linear(study: Study, model: Rational) -> Net:
     return _read_out(net, _bank(net, net.inputs[model.channel], model), model.delay, study.sheet(0)).net
 
 
-def sandwiches(study: Study, models: list[Rational], rng: np.random.Generator) -> list[Net]:
+class _Sandwich(NamedTuple):
+    fit: Fit
+    model: Rational
+    inner: int  # the first filter's output
+    bent: int  # the second filter's input
+
+    def refined(self, steps: int) -> "_Sandwich":
+        return self._replace(fit=settled(refine(self.fit, steps, 3e-3).net, self.fit.sheet))
+
+
+def sandwiches(study: Study, models: list[Rational], rival: float, rng: np.random.Generator) -> list[Net]:
     """Filter, hinges, filter. Which poles belong on which side is unknown, so each side gets them all.
 
-    Of many random first filters, the better half goes on to more refinement, until two are left.
+    Of many random first filters, the better ones go on to more refinement. Poles are slow to travel far,
+    so once the nonlinearity has been located, both filters are estimated afresh. That is skipped
+    if the error is far behind `rival`.
     """
-    fits = [_random_sandwich(study, models[k % len(models)], rng) for k in range(TRIES)]
-    for steps in (8, 12, 30):
-        fits = sorted((refine(fit, steps, 3e-3) for fit in fits), key=lambda fit: fit.error)[: len(fits) // 2]
-        fits = [settled(fit.net, fit.sheet) for fit in fits]
-    return [fit.net for fit in fits]
+
+    def best(count: int, tried: Iterable[_Sandwich], steps: int) -> list[_Sandwich]:
+        return sorted((each.refined(steps) for each in tried), key=lambda each: each.fit.error)[:count]
+
+    drawn = (_random_sandwich(study, models[k % len(models)], rng) for k in range(TRIES))
+    kept = best(3, best(TRIES // 3, drawn, 8), 12)
+    if not kept[0].fit.error < PROMISING * rival:
+        return [kept[0].fit.net]
+    for _ in range(2):
+        renewed = [_renewed(study, each, order) for each in kept for order in ORDERS[1:3]]
+        kept = best(2, [*kept, *renewed], 12)
+    return [each.fit.net for each in kept]
 
 
-def _random_sandwich(study: Study, model: Rational, rng: np.random.Generator) -> Fit:
+def _renewed(study: Study, old: _Sandwich, order: int) -> _Sandwich:
+    """The same hinges, between filters that are fitted to the signals on either side of them."""
+    net, sheet, (_, channel, delay, *_) = old.fit.net.copy(), study.stretch, old.model
+    run = Fit(net, sheet)
+    u, v, w = _centred(
+        run.values[[run.tape.wire[c] for c in (net.inputs[channel], old.inner, old.bent)]][:, sheet.rows]
+    )
+    first = _steiglitz_mcbride(u, v, order, channel, 0)
+    second = _steiglitz_mcbride(w, _centred(sheet.targets[0]), order, channel, delay)
+    taps = _bank(net, net.inputs[channel], first)
+    wanted = run.values[run.tape.wire[old.inner], sheet.rows]
+    weights = np.linalg.lstsq(_states(net, taps, sheet).T, wanted)[0]
+    net.rewire(old.inner, (net.term(tap.source, tap.lag, w) for tap, w in zip(taps, weights, strict=True)))
+    net.rewire(net.outputs[0], [net.term(ONE, 0, 0.0)])
+    return old._replace(fit=_read_out(net, _bank(net, old.bent, second), delay, old.fit.sheet))
+
+
+def _states(net: Net, taps: list[Term], sheet: Sheet) -> Reals:
+    run = Fit(net, sheet)
+    return np.array([np.roll(run.values[run.tape.wire[t.source]], t.lag)[sheet.rows] for t in taps], float)
+
+
+def _random_sandwich(study: Study, model: Rational, rng: np.random.Generator) -> _Sandwich:
     net, sheet = study.blank(), study.sheet(0)
     taps = _bank(net, net.inputs[model.channel], model)
-    bank = Fit(net, sheet)
-    states = np.array([np.roll(bank.values[bank.tape.wire[tap.source]], tap.lag)[sheet.rows] for tap in taps])
+    states = _states(net, taps, sheet)
     scale = states.std(axis=1) + 1e-9
     variances, axes = np.linalg.eigh(np.cov(states / scale[:, None]))
     weights = axes @ (rng.normal(size=len(taps)) / np.sqrt(variances + 1e-3)) / scale
@@ -127,7 +169,8 @@ def _random_sandwich(study: Study, model: Rational, rng: np.random.Generator) ->
         sign, knot = np.sign(share - 0.5), np.quantile(weights @ states, share)
         hinge = net.mix([net.term(inner, 0, sign), net.term(ONE, 0, -sign * knot)], bounds=HINGE)
         bent.append(net.term(hinge, 0, -0.3 * rng.random()))
-    return _read_out(net, _bank(net, net.mix(bent), model), model.delay, sheet)
+    second = net.mix(bent)
+    return _Sandwich(_read_out(net, _bank(net, second, model), model.delay, sheet), model, inner, second)
 
 
 def loop(study: Study, model: Rational) -> Net:

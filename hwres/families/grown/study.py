@@ -12,7 +12,7 @@ from hwres.families.grown.tape import Tape
 from hwres.families.problem import Problem
 from hwres.readout.segments import TRAIN, VALIDATION
 
-SMALLEST, LEVELS = 8192, 4  # each level of sheet is twice as long as the one before
+SMALLEST, LEVELS = 8192, 3  # each level of sheet is twice as long as the one before
 FEW_OUTPUTS = 6  # with more, sheets are shorter in proportion
 LOUDEST = 2.0  # no model is expected to follow inputs that are more than this much louder than its data
 
@@ -64,6 +64,13 @@ class Study:
     def whole(self) -> Sheet:
         """Training and validation rows together, for the last refinement."""
         return self._lay_out((TRAIN, VALIDATION), 3 * SMALLEST << self.top >> 1)
+
+    @cached_property
+    def stretch(self) -> Sheet:
+        """One unbroken run of training rows, for linear models."""
+        longest = max(self.problem.segments, key=lambda segment: np.sum(segment.roles == TRAIN))
+        piece = longest[int(np.argmax(longest.roles == TRAIN)) :][:SMALLEST]
+        return lay_out([piece], (TRAIN,), SMALLEST, self.bits).scaled(self.centre, self.scale)
 
     @cached_property
     def loud(self) -> Sheet:

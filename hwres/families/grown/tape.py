@@ -11,6 +11,7 @@ from hwres.families.grown.sheet import Sheet
 
 HUGE = 1e35  # stands for no bound, since the kernels assume finite numbers
 SLOWEST = 1 - 2.0**-11  # the largest pole radius
+DC_GAIN, NYQUIST_GAIN = 2**12, 2**5  # the largest of a filter; each doubling costs its state a bit
 
 # For each turn, the (part written, part read, sign) of z, jz, conj(z) and j conj(z).
 _TURNS = (((0, 0, 1), (1, 1, 1)), ((0, 1, -1), (1, 0, 1)), ((0, 0, 1), (1, 1, -1)), ((0, 1, 1), (1, 0, 1)))
@@ -103,11 +104,13 @@ class Tape:
         return all(map(is_stable, np.append(theta, 0.0)[self._filters].tolist()))
 
     def stabilised(self, theta: Reals) -> Reals:
-        """The same weights, with any pole that has left the disc of radius SLOWEST put back on its edge."""
+        """The same weights, with any poles that are too slow, or unstable, put back on the limit."""
         padded, (first, second) = np.append(theta, 0.0), self._filters.T
-        padded[second] = padded[second].clip(-(SLOWEST**2), SLOWEST**2)
+        padded[second] = padded[second].clip(-(SLOWEST**2), 1 - 1 / NYQUIST_GAIN)
         limit = SLOWEST - padded[second] / SLOWEST
-        padded[first] = padded[first].clip(-limit, limit)
+        edge = 1 - padded[second]  # 1 / |edge - a1| is the gain at DC, and 1 / |edge + a1| at half the rate
+        low, high = np.maximum(-limit, 1 / NYQUIST_GAIN - edge), np.minimum(limit, edge - 1 / DC_GAIN)
+        padded[first] = padded[first].clip(low, high)
         return padded[:-1]
 
     def run(self, sheet: Sheet, theta: Reals | None = None, known: Signals | None = None) -> Signals:
