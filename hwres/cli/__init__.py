@@ -6,6 +6,7 @@ asked for is imported, and it imports what is heavy inside `main`, so that `--he
 
 import argparse
 import importlib
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -64,12 +65,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         cause = "there is not enough memory for this job" if isinstance(error, MemoryError) else str(error)
         print(f"hwres: error: {cause}", file=sys.stderr)
         if "--json" in words:
-            _print_json({"error": cause, "passed": False})
+            _show(_json({"error": cause, "passed": False}))
         return 1 if isinstance(error, CheckError) else 2
-    if args.json:
-        _print_json(outcome.facts)
-    else:
-        print(outcome.text)
+    _show(_json(outcome.facts) if args.json else outcome.text)
     return 0 if outcome.passed else 1
 
 
@@ -109,12 +107,19 @@ def _run(args: argparse.Namespace) -> Outcome:
     return outcome
 
 
-def _print_json(facts: dict[str, Any]) -> None:
+def _show(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _json(facts: dict[str, Any]) -> str:
     import json
 
     # Strict JSON has no NaN or infinity: a round trip turns them into null.
     plain = json.loads(json.dumps(facts, default=_plain), parse_constant=lambda _: None)
-    print(json.dumps(plain, indent=2))
+    return json.dumps(plain, indent=2)
 
 
 def _plain(value: Any) -> Any:

@@ -95,13 +95,14 @@ def _absolute_gain(edges: _Edges) -> Gain | None:
 
     def bound(added: Reals) -> Reals:
         total = added
-        for _ in range(2000):
+        for attempts_left in reversed(range(250)):
             step = matrix @ total + added - total
             # What the iteration has not yet reached is at most a geometric series along `weights`.
             rest = weights * max((step / weights).max(), 0) / (1 - radius)
-            if edges.size == 1 or (rest <= 1e-3 * total + 1e-300).all():
+            if edges.size == 1 or not attempts_left or (rest <= 1e-3 * total + 1e-300).all():
                 break
-            total = total + step
+            for _ in range(8):  # a step costs much less than the test
+                total = matrix @ total + added
         return (total + rest) * _MARGIN
 
     # The slowest decay r^t that the worst-case gains allow, by bisection.

@@ -111,7 +111,7 @@ class Adapter:
         No output has seen its own target. Without targets, a classifier learns from its own decisions.
         """
         model = self.driver.model
-        samples, wanted = model.stream().checked(inputs), None if targets is None else self._wanted(targets)
+        samples, wanted = model.checked(inputs), None if targets is None else self._wanted(targets)
         if block < 1:
             raise InputError(f"a block has at least one sample, not {block}")
         if wanted is None and model.coding is None:

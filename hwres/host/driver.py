@@ -11,7 +11,7 @@ from hwres.fixed import Program
 from hwres.graph.netlist import Integers, Reals
 from hwres.link import Link, LinkError, Transport
 from hwres.link.client import ATTEMPTS
-from hwres.model import Model, retrain, scaling
+from hwres.model import Model, retrain
 from hwres.model.arrays import Data, has_complex, is_batch
 from hwres.model.feedback import SWITCH
 from hwres.progress import log, progress
@@ -57,7 +57,6 @@ class Driver:
         packet_bytes: int | None = None,
     ) -> None:
         self.model, self.clipped_inputs = model, 0
-        self._intake = model.stream()  # checks shapes; a stream of each reloaded model would plan a run
         try:
             self.link = Link(transport, attempts, packet_bytes)
             self._identify()
@@ -225,10 +224,9 @@ class Driver:
         self.link.write([commit])
 
     def _encoded(self, inputs: ArrayLike) -> Integers:
-        samples, (low, high) = self._intake.checked(inputs), self.model.input_range.T
-        slack = np.array([port.scale / 2 for port in self.model.inputs])
-        self.clipped_inputs += int(np.count_nonzero((samples < low - slack) | (samples > high + slack)))
-        return scaling.encode(self.model.inputs, samples)
+        codes, clipped = self.model.converter(self.model.checked(inputs))
+        self.clipped_inputs += clipped
+        return codes
 
     def _padded(self, codes: Integers, states: bool) -> tuple[Integers, Integers]:
         spare = codes[-1:].repeat(-len(codes) % self._layouts.inputs.samples, axis=0)

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hwres.data import Dataset, Expected
-from hwres.engine import Runner
+from hwres.engine import Converter, Runner
+from hwres.engine.threads import THREADED_ROWS, in_threads
 from hwres.errors import InputError
 from hwres.families.settings import Settings
 from hwres.files import PathName
 from hwres.fixed import Certificate, Cost, Port, Program, certify, cost
 from hwres.fixed.cost import FIXED_READOUT
 from hwres.graph.netlist import Flags, Graph, Integers, Reals
-from hwres.model import scaling, scoring
-from hwres.model.arrays import Data, as_dataset, has_complex, is_batch, labelled
+from hwres.model import scoring
+from hwres.model.arrays import Data, as_dataset, has_complex, is_batch, labelled, recording
 from hwres.model.decision import Coding
 from hwres.model.inverse import inverted
 from hwres.model.stream import Stream
@@ -73,6 +74,11 @@ class Model:
     @cached_property
     def certificate(self) -> Certificate:
         return certify(self.graph, self.program)
+
+    @cached_property
+    def converter(self) -> Converter:
+        """From checked inputs to the ports' codes, and the number of values that were clipped."""
+        return Converter(self.inputs, self.input_range)
 
     @cached_property
     def runner(self) -> Runner:
@@ -133,9 +139,18 @@ class Model:
                 f"data have shapes {dataset.inputs[0].shape} and {dataset.targets[0].shape}"
             )
 
+    def checked(self, inputs: ArrayLike) -> Reals:
+        """One recording, time by channel, if this model can take it."""
+        samples = recording(inputs, "inputs")
+        if samples.shape[1] != len(self.inputs):
+            raise InputError(
+                f"the model takes inputs of shape (time, {len(self.inputs)}), not {samples.shape}"
+            )
+        return samples
+
     def encode(self, inputs: ArrayLike) -> Integers:
         """One recording as the codes of the input ports."""
-        return scaling.encode(self.inputs, self.stream().checked(inputs))
+        return self.converter(self.checked(inputs))[0]
 
     def decode(self, codes: Integers) -> Reals:
         """Codes of the output ports, time by channel, in the targets' units."""
@@ -185,9 +200,13 @@ class Model:
     def _each(self, inputs: Any, states: bool, reference: bool) -> Any:
         results, clipped, saturations = [], 0, 0
         paired = self.expected.complex and has_complex(inputs) and not (states or self.classes)
-        for part in inputs if is_batch(inputs) else [inputs]:
+
+        def run(part: Any) -> tuple[Stream, Reals]:
             stream = self.stream(reference=reference)
-            values = stream.whole(part, states=states)
+            return stream, stream.whole(part, states=states)
+
+        parts = inputs if is_batch(inputs) else [inputs]
+        for stream, values in in_threads(run, parts, len(parts) > 1 and np.size(parts[0]) >= THREADED_ROWS):
             results.append(values.view(complex) if paired else values)
             clipped, saturations = clipped + stream.clipped_inputs, saturations + stream.saturations
         if clipped or saturations:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hwres.data import Dataset
+from hwres.engine.threads import THREADED_ROWS, in_threads
 from hwres.errors import InputError
 from hwres.graph.netlist import Reals
 from hwres.model.stream import Stream
@@ -53,10 +54,14 @@ def score(model: "Model", dataset: Dataset, starts: Sequence[int] | None = None)
     ]
     if not parts:
         raise InputError(f"too few rows: none is left to score after the washout of {washout}")
-    exact, reference = _Tally(model, reference=False), _Tally(model, reference=True)
-    for part in parts:
-        exact.add(*part)
-        reference.add(*part)
+
+    def tally(reference: bool) -> _Tally:
+        total = _Tally(model, reference)
+        for part in parts:
+            total.add(*part)
+        return total
+
+    exact, reference = in_threads(tally, (False, True), len(parts[0][0]) >= THREADED_ROWS)
     count, spread = exact.targets.count, np.trace(exact.targets.scatter)
     varies = spread > 1e-28 * count * np.sum(exact.targets.mean**2)
     confusion = exact.confusion if model.coding else None

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from hwres.engine import Converter
 from hwres.errors import InputError
 from hwres.graph.netlist import Integers, Reals
-from hwres.model.arrays import recording
 from hwres.model.feedback import SWITCH
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ class Stream:
 
     def watch(self, inputs: ArrayLike, wires: Integers) -> Reals:
         """The real values of any wires."""
-        return self._watch(self.checked(inputs), wires)
+        return self._watch(self.model.checked(inputs), wires)
 
     def forecast(self, steps: int) -> Reals:
         """Feed each output back as the next input, `steps` times."""
@@ -87,24 +86,16 @@ class Stream:
 
     def whole(self, inputs: ArrayLike, *, states: bool = False) -> Reals:
         """A whole recording's outputs or states, with the delay undone."""
-        samples, program = self.checked(inputs), self.model.program
+        samples, program = self.model.checked(inputs), self.model.program
         wires = program.states if states else program.outputs
         values = np.empty((len(samples), len(wires)))
         for rows, piece in self._aligned(samples, wires):
             values[rows] = piece if states else self.decode(piece)
         return values
 
-    def checked(self, inputs: ArrayLike) -> Reals:
-        samples = recording(inputs, "inputs")
-        if samples.shape[1] != len(self.model.inputs):
-            raise InputError(
-                f"the model takes inputs of shape (time, {len(self.model.inputs)}), not {samples.shape}"
-            )
-        return samples
-
     def aligned(self, inputs: ArrayLike, wires: Integers) -> Iterator[tuple[slice, Reals]]:
         """A whole recording in pieces, with the delay undone by holding its last sample: row t answers t."""
-        return self._aligned(self.checked(inputs), wires)
+        return self._aligned(self.model.checked(inputs), wires)
 
     def _aligned(self, samples: Reals, wires: Integers) -> Iterator[tuple[slice, Reals]]:
         if delay := self.model.settings.delay:

@@ -1,6 +1,5 @@
 """What a training set and its settings ask for, in a first fit and in retraining alike."""
 
-
 import numpy as np
 
 from hwres.data import Dataset
@@ -11,11 +10,16 @@ from hwres.fixed import Port
 from hwres.graph.netlist import Reals
 from hwres.model import scaling
 from hwres.model.decision import Coding
+from hwres.progress import log
 
 
 def check_task(training: Dataset, settings: Settings) -> None:
     if all((y == training.targets[0][0]).all() for y in training.targets):
         raise InputError("the target is constant over the training rows, so there is nothing to learn")
+    if all((u == training.inputs[0][0]).all() for u in training.inputs):
+        log.warning(
+            "the input is constant over the training rows, so the model can only learn the target's mean"
+        )
     if training.frames and settings.delay:
         raise InputError("a sequence is decided on its last sample: leave out --delay")
     own_format = settings.output_format not in (None, settings.input_format)

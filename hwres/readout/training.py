@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hwres.engine import Runner
+from hwres.engine.threads import in_threads
 from hwres.fixed import Program, quantize
 from hwres.fixed.rounding import to_codes
 from hwres.graph.netlist import Flags, Graph, Integers, Reals
@@ -15,6 +16,7 @@ from hwres.readout.segments import TRAIN, VALIDATION, Segment
 from hwres.readout.statistics import Statistics
 
 _BATCH_WORDS = 1 << 18
+_THREADED_STATES = range(32, 2000)  # with fewer a batch is too little work, and with more too much memory
 
 
 def accumulate(
@@ -31,12 +33,11 @@ def accumulate(
     )
     length = max(_BATCH_WORDS // len(states), 2048)
     batches = _batches(_rows(netlist, segments, measured, length), length)
-    for batch in progress(batches, "training the readout", sum(map(len, segments)) // length + 1):
-        for role in totals:
-            chosen = batch.roles == role
-            if chosen.any():
-                rows = slice(None) if chosen.all() else chosen
-                totals[role] += Statistics.of(batch.inputs[rows], batch.targets[rows])
+    count = sum(map(len, segments)) // length + 1
+    parts = in_threads(_by_role, batches, count > 1 and len(states) in _THREADED_STATES)
+    for part in progress(parts, "training the readout", count):
+        for role, statistics in part.items():
+            totals[role] += statistics
     scale = np.ldexp(1.0, 1 - netlist.width[states]) if isinstance(netlist, Program) else np.ones(len(states))
     return totals[TRAIN].scaled(scale), totals[VALIDATION].scaled(scale)
 
@@ -56,6 +57,16 @@ def train(
 def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | None = None) -> float:
     """The mean squared validation error of a reservoir and its readout, both quantised."""
     return float(train(quantize(graph, bits), segments, Grid(bits), mask).errors.mean())
+
+
+def _by_role(batch: Segment) -> dict[int, Statistics]:
+    found = {}
+    for role in (TRAIN, VALIDATION):
+        chosen = batch.roles == role
+        if chosen.any():
+            rows = slice(None) if chosen.all() else chosen
+            found[role] = Statistics.of(batch.inputs[rows], batch.targets[rows])
+    return found
 
 
 def _rows(

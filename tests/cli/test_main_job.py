@@ -177,3 +177,10 @@ def test_the_main_job_runs_on_measured_files_as_they_lie(command, measured, name
     assert command("run m", data, "-o out.npy").status == command("export m -o rtl").status == 0
     assert np.load("out.npy").shape == ((7680, 2) if targets else (131072, 1))
     assert command("cosim m", data, "--rows :300 --rtl rtl --json").facts["passed"]
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback(fitted):
+    words = [sys.executable, "-m", "hwres", "info", "data.csv"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
