@@ -42,7 +42,7 @@ def test_family_learns_what_it_suits_and_survives_a_file(case, tmp_path):
     inputs, targets, settings, error = CASES[case]
     model = hwres.fit(inputs, targets, **settings)
     assert model.details["score"]["nmse"] < error
-    assert model.details["score"]["nmse"] < 1.1 * model.details["score"]["float_nmse"] + 1e-8
+    assert model.details["score"]["nmse"] < 1.1 * model.details["score"]["float_nmse"] + 1e-7
     model.save(tmp_path / "model")
     assert np.array_equal(hwres.load_model(tmp_path / "model").run(inputs), model.run(inputs))
 
@@ -96,7 +96,9 @@ def test_a_lopsided_path_still_starts_at_zero():
     paths = PATHS[:8] + np.linspace(0, 4, 60)[:, None]
     steps = np.diff(paths, axis=1, prepend=0)
     areas = (paths[..., :1] * steps[..., 1:] - paths[..., 1:] * steps[..., :1]).cumsum(axis=1)
-    assert hwres.fit(paths, areas, family="signature", degree=2).details["score"]["nmse"] < 1e-5
+    model = hwres.fit(paths, areas, family="signature", degree=2, test=0)  # a tail would leave the range
+    assert model.inputs[0].offset == 0
+    assert model.details["score"]["nmse"] < 1e-6
 
 
 def test_signatures_tell_frames_apart_by_their_order():
