@@ -128,7 +128,10 @@ def propose(problem: Problem) -> Iterator[Candidate]:
 
     @cache
     def error(law: Law) -> float:
-        return trial(graph(law, _SEARCH_UNITS), segments, settings.bits)
+        try:
+            return trial(graph(law, _SEARCH_UNITS), segments, settings.bits)
+        except InputError:  # at this word length; if no law can be built, the fit reports why
+            return np.inf
 
     ends = [start._replace(**fixed) for start in _STARTS]
     free = [name for name in _CHOICES if name not in fixed]

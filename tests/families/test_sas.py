@@ -78,3 +78,9 @@ def test_fault_10_a_matrix_of_zero_spectral_radius_is_not_scaled_up():
     assert nmse(model.run(u)[10:], np.roll(u, 2)[10:]) < 1e-8
     single = hwres.fit(*wiener(500), family="sas", units=1, degree=1, options={"ring": 0, "share": 0})
     assert single.certificate.stable and single.certificate.state_bound <= 2
+
+
+@pytest.mark.parametrize("bits", [3, 4, 28])
+def test_the_search_passes_over_laws_that_a_word_length_cannot_hold(bits):
+    model = hwres.fit(*wiener(400), family="sas", units=6, bits=bits)
+    assert model.certificate.stable and model.program.width[model.program.states].max() == bits
