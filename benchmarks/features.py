@@ -3,7 +3,7 @@
     python -m benchmarks.features [PART...]
 
 Times are seconds. The API is timed warm, on arrays in memory. A command is a new process that reads and
-writes files, with numba's cache filled. Nothing limits the threads.
+writes files, with numba's cache filled. Threads are limited only for short pieces.
 """
 
 import shutil
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas
+from threadpoolctl import threadpool_limits
 
 import hwres
 from benchmarks import speed_peers, timing
@@ -150,6 +151,10 @@ def run():
     yield row(
         "sas, score", *(both(partial(sas.value.score, *d.value), f"score {sas.path} {d.path}") for d in sizes)
     )
+    batches = (d.value[0].reshape(10, -1, 1) for d in sizes)
+    yield row(
+        "sas, cut into ten streams", *([*fastest(partial(sas.value.run, batch)), "-"] for batch in batches)
+    )
     files = (data(samples).path for samples in (SHORT, LONG))
     texts = (fastest(partial(command, f"run {sas.path} {path} -o out.csv"), rounds=2) for path in files)
     yield row("sas, from and to CSV", *(["-", *taken] for taken in texts))
@@ -175,7 +180,8 @@ def streams():
         ),
     }
     for name, calls in works.items():
-        times = 1000 * np.array(fastest(*calls, rounds=3))
+        with threadpool_limits(1):  # waking its threads would cost rclib more than the work
+            times = 1000 * np.array(fastest(*calls, rounds=3))
         yield {"work": name, **dict(zip(("hwres", "rclib", "reservoirpy"), times, strict=True))}
 
 

@@ -1,4 +1,4 @@
-"""hwres beside its peers, in one run and on one thread each.
+"""hwres beside its peers, in one run. Rates are taken on one thread each; a fit may use every core.
 
     python -m benchmarks.speed [PART...]
 
@@ -43,9 +43,12 @@ def against_peers(model, units, reference):
         peer.fit(u[:2000], y[:2000])
     short, long = narma10_inputs(SAMPLES[units]), narma10_inputs(SAMPLES[units] * (1 if reference else 10))
     model.run(short[:10], reference=reference)
-    times = fastest(
-        lambda: model.run(long, reference=reference), lambda: native.predict(short), lambda: python.run(short)
-    )
+    with threadpool_limits(1):
+        times = fastest(
+            partial(model.run, long, reference=reference),
+            partial(native.predict, short),
+            partial(python.run, short),
+        )
     ours, *peers = np.array([len(long), len(short), len(short)]) / times / 1000
     return {"hwres": ours, "rclib": peers[0], "reservoirpy": peers[1], "ratio": ours / max(peers)}
 
@@ -73,7 +76,8 @@ def dense():
         codes, peer = model.encode(inputs[: len(inputs) // 10]), speed_peers.apytypes_dense_sas(model.program)
         states = model.runner.run(codes, model.program.states).values
         assert np.array_equal([state.to_numpy()[:, 0] for state in peer(codes)], states), "the models differ"
-        times = fastest(partial(model.run, inputs), partial(peer, codes))
+        with threadpool_limits(1):
+            times = fastest(partial(model.run, inputs), partial(peer, codes))
         ours, theirs = np.array([len(inputs), len(codes)]) / times / 1000
         yield {"units": units, "hwres": ours, "APyTypes": theirs, "ratio": ours / theirs}
 
@@ -156,7 +160,5 @@ def vectors():
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        timing.main(
-            __doc__, {part.__name__: part for part in (sparse, dense, esn, fit, simulation, start, vectors)}
-        )
+    parts = sparse, dense, esn, fit, simulation, start, vectors
+    timing.main(__doc__, {part.__name__: part for part in parts})

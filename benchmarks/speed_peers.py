@@ -2,7 +2,7 @@
 
 import numpy as np
 import rclib
-from apytypes import APyFixedArray, OverflowMode, QuantizationMode
+from apytypes import APyFixedArray, OverflowMode, QuantizationMode, reset_thread_pool
 from reservoirpy.nodes import Reservoir, Ridge
 
 from benchmarks.timing import FIXED_ESN
@@ -34,6 +34,7 @@ def apytypes_dense_sas(program):
     Takes input codes and gives the states' codes. APyTypes has one format for an array, so it works on
     codes, and each wire's scale lies in the coefficients.
     """
+    reset_thread_pool(1)
     x, mixed, (z,) = program.node("x").wires, program.node("mixed").wires, program.inputs
 
     def matrix(wires, left, right):
