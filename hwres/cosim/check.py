@@ -134,13 +134,11 @@ def _simulator_for(sources: list[Path], clocks: int) -> str:
 
 def _encoded(model: Model, inputs: Any) -> tuple[list[Integers], int]:
     """The codes of each recording, and the number of values that were clipped."""
-    stream = model.stream()
-    parts = [stream.checked(part) for part in (inputs if is_batch(inputs) else [inputs])]
+    parts = [model.checked(part) for part in (inputs if is_batch(inputs) else [inputs])]
     if not all(map(len, parts)):
         raise InputError("there are no samples to simulate")
-    for part in parts:
-        stream(part)
-    return [model.encode(part) for part in parts], stream.clipped_inputs
+    codes, clipped = zip(*map(model.converter, parts), strict=True)
+    return list(codes), sum(clipped)
 
 
 def _check_belongs(manifest: Manifest, model: Model, options: CoreOptions | None, rtl: PathName) -> None:
