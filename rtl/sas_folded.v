@@ -52,6 +52,7 @@ module sas_folded (
   wire busy_2;
   wire round_starts;
   wire advance;
+  wire ready;
   wire [18:0] lane_0_left_bank_bus;
   wire lane_0_left_bank_write_enable;
   wire signed [15:0] lane_0_left_bank_write_data;
@@ -224,6 +225,7 @@ module sas_folded (
   assign busy_2 = copying | copy_fetched;
   assign round_starts = round_ends & (valid | working);
   assign advance = advance_due;
+  assign ready = round_ends;
   assign lane_0_left_bank_bus = {finisher_0_real, finisher_0_count, finisher_0_limb};
   wire lane_0_left_bank_write_enable_t = lane_0_left_bank_bus[18] & control_word_0[11];
   assign lane_0_left_bank_write_enable = lane_0_left_bank_write_enable_t;
@@ -493,20 +495,20 @@ module sas_folded (
   assign control_value = {30'd0, control};
   assign pending = |command;
   assign busy = busy_2 | 1'b0;
-  assign commit = command[0] & round_ends;
-  assign clear = ((valid & s_axis_tlast) & control[1]) | (command[1] & round_ends);
+  assign commit = command[0] & ready;
+  assign clear = ((valid & s_axis_tlast) & control[1]) | (command[1] & ready);
   assign m_axis_tdata = m_axis_queue_stream_tdata;
   assign m_axis_tlast = m_axis_queue_stream_tlast;
   assign m_axis_tvalid = m_axis_queue_stream_tvalid;
-  assign s_axis_tready = &{m_axis_queue_room, round_ends};
+  assign s_axis_tready = &{m_axis_queue_room, ready};
   assign valid = s_axis_tvalid & s_axis_tready;
-  wire [2:0] zeroed_t = command & {3{round_ends}};
+  wire [2:0] zeroed_t = command & {3{ready}};
   always @(posedge aclk) begin
     if (~aresetn) control <= 2'd0;
     else if (registers_control_written) control <= registers_write_data[1:0];
     if (~aresetn) command <= 3'd0;
     else if (registers_command_written) command <= registers_write_data[2:0];
-    else if (round_ends) command <= 3'd0;
+    else if (ready) command <= 3'd0;
     if (~aresetn) took <= 1'b0;
     else took <= valid;
     if (~aresetn) saturated <= 1'b0;

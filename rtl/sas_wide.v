@@ -219,6 +219,8 @@ module sas_wide (
   wire signed [11:0] readout_lane0;
   wire readout_lane1_overflow;
   wire signed [11:0] readout_lane1;
+  wire ready;
+  wire done;
   wire saturated_2;
   reg  signed [25:0] parameter_copy_read_data;
 
@@ -435,6 +437,8 @@ module sas_wide (
   assign readout_lane1_overflow = (|readout_lane1_add1_s8[28:12]) & (~(&readout_lane1_add1_s8[28:12]));
   assign readout_lane1 = readout_lane1_overflow ? (readout_lane1_add1_s8[28] ? 12'h800 : 12'd2047) :
         readout_lane1_add1_s8[12:1];
+  assign ready = 1'b1;
+  assign done = valid_s9;
   assign saturated_2 = |saturated_s9;
   always @(posedge aclk) begin
     if (registers_write) parameter_copy[registers_index] <= parameter_copy_write_data;
@@ -583,18 +587,18 @@ module sas_wide (
   assign m_axis_queue_stream_tlast = m_axis_queue_part0_read_data[0];
   always @(posedge aclk) begin
     if (valid) m_axis_queue_part0[m_axis_queue_part0_newest] <= m_axis_queue_part0_write_data;
-    if (valid_s9) m_axis_queue_part1[m_axis_queue_part1_newest] <= m_axis_queue_part1_write_data;
+    if (done) m_axis_queue_part1[m_axis_queue_part1_newest] <= m_axis_queue_part1_write_data;
     if (~aresetn) m_axis_queue_reserved <= 5'd0;
     else if (valid != m_axis_queue_advance) m_axis_queue_reserved <= m_axis_queue_reserved + {{4{m_axis_queue_advance}},
         1'b1};
     if (~aresetn) m_axis_queue_finished <= 5'd0;
-    else if (valid_s9 != m_axis_queue_advance) m_axis_queue_finished <= m_axis_queue_finished +
-        {{4{m_axis_queue_advance}}, 1'b1};
+    else if (done != m_axis_queue_advance) m_axis_queue_finished <= m_axis_queue_finished + {{4{m_axis_queue_advance}},
+        1'b1};
     if (~aresetn) m_axis_queue_room <= 1'b0;
     else m_axis_queue_room <= m_axis_queue_advance | (~(m_axis_queue_reserved[4] | ((&m_axis_queue_reserved[3:0]) &
         valid)));
     if (~aresetn) m_axis_queue_waiting <= 1'b0;
-    else m_axis_queue_waiting <= (valid_s9 | (|m_axis_queue_finished[4:1])) | (m_axis_queue_waiting &
+    else m_axis_queue_waiting <= (done | (|m_axis_queue_finished[4:1])) | (m_axis_queue_waiting &
         (~m_axis_queue_advance));
     if (~aresetn) m_axis_queue_stream_tvalid <= 1'b0;
     else m_axis_queue_stream_tvalid <= m_axis_queue_advance | (m_axis_queue_stream_tvalid & (~m_axis_tready));
@@ -603,7 +607,7 @@ module sas_wide (
     if (~aresetn) m_axis_queue_part0_newest <= 4'd0;
     else if (valid) m_axis_queue_part0_newest <= m_axis_queue_part0_newest + 4'd1;
     if (~aresetn) m_axis_queue_part1_newest <= 4'd0;
-    else if (valid_s9) m_axis_queue_part1_newest <= m_axis_queue_part1_newest + 4'd1;
+    else if (done) m_axis_queue_part1_newest <= m_axis_queue_part1_newest + 4'd1;
     if (m_axis_queue_advance) m_axis_queue_part0_read_data <= m_axis_queue_part0[m_axis_queue_oldest];
     if (m_axis_queue_advance) m_axis_queue_part1_read_data <= m_axis_queue_part1[m_axis_queue_oldest];
   end
@@ -637,24 +641,24 @@ module sas_wide (
   assign control_value = {30'd0, control};
   assign pending = |command;
   assign busy = committing | 1'b0;
-  assign commit = command[0] & 1'b1;
-  assign clear = ((valid & s_axis_tlast) & control[1]) | (command[1] & 1'b1);
+  assign commit = command[0] & ready;
+  assign clear = ((valid & s_axis_tlast) & control[1]) | (command[1] & ready);
   assign m_axis_tdata = m_axis_queue_stream_tdata;
   assign m_axis_tlast = m_axis_queue_stream_tlast;
   assign m_axis_tvalid = m_axis_queue_stream_tvalid;
-  assign s_axis_tready = &{m_axis_queue_room, 1'b1};
+  assign s_axis_tready = &{m_axis_queue_room, ready};
   assign valid = s_axis_tvalid & s_axis_tready;
-  wire [2:0] zeroed_t = command & {3{1'b1}};
+  wire [2:0] zeroed_t = command & {3{ready}};
   always @(posedge aclk) begin
     if (~aresetn) control <= 2'd0;
     else if (registers_control_written) control <= registers_write_data[1:0];
     if (~aresetn) command <= 3'd0;
     else if (registers_command_written) command <= registers_write_data[2:0];
-    else command <= 3'd0;
+    else if (ready) command <= 3'd0;
     if (~aresetn) took <= 1'b0;
     else took <= valid;
     if (~aresetn) saturated <= 1'b0;
-    else saturated <= valid_s9 & saturated_2;
+    else saturated <= done & saturated_2;
     if (~aresetn) zeroed <= 1'b0;
     else zeroed <= zeroed_t[2];
     if (~aresetn) switched <= 1'b0;

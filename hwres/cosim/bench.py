@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import cocotb
-from cocotb.triggers import ClockCycles, First, RisingEdge, SimTimeoutError, ValueChange, with_timeout
+from cocotb.triggers import ClockCycles, First, RisingEdge, Timer, ValueChange
 
 from hwres.cosim import script
+from hwres.cosim.bus import CLOCK_NS, Bus, RefusedError
 from hwres.cosim.script import Account, Order
 
 FAULTS = {
@@ -47,23 +48,33 @@ async def drive_the_buses(dut: Any) -> None:
     orders = [order for order in _orders if order.sent]
     if not orders:
         return
-    from hwres.cosim.bus import CLOCK_NS, Bus, RefusedError
-
     bus = Bus(dut)
     bus.stall(seed=0)
     for order in orders:
         await bus.reset()
         account = _open(dut, order)
-        try:
-            await with_timeout(_play(bus, order, account), order.clocks * CLOCK_NS, "ns")
-        except SimTimeoutError:
-            account.faults.append(f"the core stopped answering, after {int(dut.beats_out.value)} beats")
-        except (RefusedError, ValueError) as error:  # a ValueError is an unknown value on a bus
-            account.faults.append(f"on the bus: {error}")
+        bus.hold(order.holds)
+        playing = cocotb.start_soon(_played(bus, order, account))
+        before = None
+        while not playing.done():
+            moved = int(dut.beats_in.value), min(int(dut.beats_out.value), order.beats), bus.accesses
+            if moved == before:
+                playing.cancel()
+                account.faults.append(f"the core stopped answering, after {moved[1]} beats")
+                break
+            before = moved
+            await First(playing.complete, Timer(order.patience * CLOCK_NS, "ns"))
         await _close(dut, account)
 
 
-async def _play(bus: Any, order: Order, account: Account) -> None:
+async def _played(bus: Bus, order: Order, account: Account) -> None:
+    try:
+        await _play(bus, order, account)
+    except (RefusedError, ValueError) as error:  # a ValueError is an unknown value on a bus
+        account.faults.append(f"on the bus: {error}")
+
+
+async def _play(bus: Bus, order: Order, account: Account) -> None:
     account.reads = [await bus.read(address) for address in order.reads]
     for address, word in order.writes:
         await bus.write(address, word)

@@ -1,12 +1,13 @@
 """A core's buses under cocotb, driven by cocotbext-axi."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import cocotb_bus.bus
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
+from cocotb.utils import get_sim_time
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
 CLOCK_NS = 10
@@ -37,6 +38,8 @@ class Bus:
             AxiLiteBus.from_prefix(dut, "s_axil", case_insensitive=False), **clocking
         )
         self._word_bytes = self.registers.write_if.byte_lanes
+        self.accesses = 0
+        self._held_until = [0.0] * len(self.sinks)
         Clock(dut.aclk, CLOCK_NS, "ns", impl="gpi").start(start_high=False)
 
     async def reset(self) -> None:
@@ -48,22 +51,32 @@ class Bus:
         self.dut.aresetn.value = 1
 
     def stall(self, seed: int, share: float = 0.3) -> None:
-        """From now on pause every channel at random, in bursts. The output's sink waits to see TVALID."""
+        """From now on pause every channel at random, in bursts. The output's sink also waits to see TVALID."""
         write, read = self.registers.write_if, self.registers.read_if
         channels = [write.aw_channel, write.w_channel, write.b_channel, read.ar_channel, read.r_channel]
-        for k, end in enumerate([self.source, *self.sinks[1:], *channels]):
+        for k, end in enumerate([self.source, *channels]):
             end.set_pause_generator(_pauses(random.Random(f"{seed} {k}"), share, 3))
-        pauses = _pauses(random.Random(seed), share, 5)
-        self.sinks[0].set_pause_generator(pause or self.dut.m_axis_tvalid.value != 1 for pause in pauses)
+        for k, sink in enumerate(self.sinks):
+            sink.set_pause_generator(self._sink_pauses(k, _pauses(random.Random(seed + k), share, 5)))
+
+    def hold(self, clocks: Sequence[int]) -> None:
+        """While stalling, let each sink take nothing for so many clocks from now."""
+        for k, count in enumerate(clocks):
+            self._held_until[k] = get_sim_time("ns") + count * CLOCK_NS
+
+    def _sink_pauses(self, k: int, pauses: Iterator[bool]) -> Iterator[bool]:
+        for pause in pauses:
+            waits = k == 0 and self.dut.m_axis_tvalid.value != 1
+            yield pause or waits or get_sim_time("ns") < self._held_until[k]
 
     async def read(self, address: int) -> int:
         answer = await self.registers.read(address, self._word_bytes)
-        _check(answer.resp, "read", address)
+        self._check(answer.resp, "read", address)
         return int.from_bytes(answer.data, "little")
 
     async def write(self, address: int, word: int) -> None:
         answer = await self.registers.write(address, word.to_bytes(self._word_bytes, "little"))
-        _check(answer.resp, "write", address)
+        self._check(answer.resp, "write", address)
 
     def send(self, beats: Iterable[tuple[int, bool]]) -> None:
         for data, last in beats:
@@ -83,6 +96,11 @@ class Bus:
         self.send(sent)
         return await self.receive(len(sent))
 
+    def _check(self, response: AxiResp, access: str, address: int) -> None:
+        self.accesses += 1
+        if response != AxiResp.OKAY:
+            raise RefusedError(f"the {access} at 0x{address:03X} was answered with {response.name}")
+
 
 class _BeatBus(cocotb_bus.bus.Bus):  # type: ignore[misc]
     """The bus models deal in whole frames. With TLAST as their TUSER, a frame may end anywhere or never."""
@@ -97,8 +115,3 @@ class _BeatBus(cocotb_bus.bus.Bus):  # type: ignore[misc]
 def _pauses(rng: random.Random, share: float, longest_burst_bits: int) -> Iterator[bool]:
     while True:
         yield from [rng.random() < share] * rng.randint(1, 1 << rng.randint(0, longest_burst_bits))
-
-
-def _check(response: AxiResp, access: str, address: int) -> None:
-    if response != AxiResp.OKAY:
-        raise RefusedError(f"the {access} at 0x{address:03X} was answered with {response.name}")

@@ -19,6 +19,8 @@ FRAME_BEATS = (1, 2, 257, 3, 5)
 TRIAL_BEATS = 300
 TRIAL_CLOCKS = 3000  # a folded core gets fewer beats, since Python attends each clock of a trial
 LEAST_TRIAL_BEATS = 8
+ACCESS_CLOCKS = 20
+LONGEST_PAUSE = 1000  # far beyond what the random stalls give
 
 
 @dataclass
@@ -93,16 +95,23 @@ class _Planner:
         trials = [
             reload,
             self._trial("the trial that is reset in mid-frame", third, abandon=True),
-            self._trial("the trial of CLEAR_ON_LAST", third, toggled=Control.CLEAR_ON_LAST),
+            self._trial(
+                "the trial of long stalls and CLEAR_ON_LAST",
+                max(third, self.manifest["queue_depth"] + 4),
+                toggled=Control.CLEAR_ON_LAST,
+            ),
             self._trial("the trial of BYPASS", max(third // 8, 2), toggled=Control.BYPASS),
         ]
+        # Long enough for a queue to fill, and the input to stop.
+        pace, latency = self.manifest["cycles_per_beat"], self.manifest["latency"]
+        hold = (self.manifest["queue_depth"] + 2) * (pace + 1) + latency + 2 * ACCESS_CLOCKS
+        trials[-2].order.holds = (hold, 2 * hold) if self.manifest["options"]["tap"] else (hold,)
         for trial in trials:
-            order, pace = trial.order, self.manifest["cycles_per_beat"] + 20
+            order = trial.order
             beats = (int.from_bytes(beat.tobytes(), "little") for beat in self.layout.pack(trial.codes))
             order.sent = list(zip(beats, trial.lasts.tolist(), strict=True))
             order.counters = [registers.SAMPLES.address, registers.SATURATIONS.address]
-            accesses = 2 * len(self.manifest["parameters"]) + 20
-            order.clocks = 4 * (order.beats + 20) * pace + 20 * self.manifest["latency"] + 100 * accesses
+            order.patience = 2 * hold + 2 * len(self.manifest["parameters"]) + LONGEST_PAUSE
         return trials
 
     def _trial(self, name: str, beats: int, abandon: bool = False, toggled: Control | None = None) -> Episode:

@@ -42,7 +42,7 @@ class Replay:
     def run(self, start: int, stop: int, wires: Integers) -> Trace:
         """These beats, which follow those run before. Gives the values by beat, sample and wire."""
         episode, streams, lanes = self._episode, len(self._states), self._lanes
-        values = np.empty((stop - start, lanes, len(wires)), self._states[0].dtype)
+        values = np.empty((stop - start, lanes, len(wires)), np.result_type(self._scale, np.int64))
         saturations = np.empty((stop - start, lanes), np.int32)
         codes = episode.codes[start * lanes : stop * lanes].reshape(stop - start, lanes, -1)
         ends = episode.lasts[start:stop] & (Control.CLEAR_ON_LAST in episode.control)

@@ -14,8 +14,10 @@ class Order:
     beats: int
     abandon: bool = False
     """End it as soon as the last beat is taken, so that the next reset finds beats under way."""
-    clocks: int = 0
-    """On the buses: give up after so many clocks."""
+    patience: int = 0
+    """On the buses: give up if nothing moves for so many clocks."""
+    holds: tuple[int, ...] = ()
+    """For each sink, the clocks at the start in which it takes nothing, which fills its queue."""
     sent: list[tuple[int, bool]] = field(default_factory=list)
     """On the buses: TDATA and TLAST. Without them the harness feeds the beats from its file."""
     reads: list[int] = field(default_factory=list)

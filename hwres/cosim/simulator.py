@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,8 +40,7 @@ def simulate(
     work.mkdir(parents=True, exist_ok=True)
     programs = locate(simulator)
     environment = _environment(programs) | dict(env or {})
-    # Neither simulator builds in a path with a space, so both build in a scratch folder, through links.
-    with tempfile.TemporaryDirectory(prefix="hwres-") as scratch:
+    with _build_folder() as scratch:
         build = Path(scratch)
         names = [_link(build / f"{k}_{_plain(path)}", Path(path)) for k, path in enumerate(sources)]
         if simulator == "icarus":
@@ -59,12 +59,18 @@ def simulate(
 def lint(sources: Sequence[PathName], top: str) -> None:
     """Raise CheckError if `verilator --lint-only -Wall` has anything to say."""
     programs = locate("verilator")
-    with tempfile.TemporaryDirectory(prefix="hwres-") as scratch:
+    with _build_folder() as scratch:
         build = Path(scratch)
         names = [_link(build / _plain(path), Path(path)) for path in sources]
         environment = _environment(programs)
         command = [*_verilator(build, programs, environment), "--lint-only", "-Wall", "--top-module", top]
         _run([*command, *names], build, environment, "Verilator's lint")
+
+
+def _build_folder() -> tempfile.TemporaryDirectory[str]:
+    """Neither simulator builds in a path with a space, so both reach all their files by links from here."""
+    plain = re.fullmatch(r"[\w/.+-]+", str(Path(tempfile.gettempdir()).resolve()), re.ASCII)
+    return tempfile.TemporaryDirectory(prefix="hwres-", dir=None if plain else "/tmp")
 
 
 def _environment(programs: Path) -> dict[str, str]:
@@ -94,7 +100,7 @@ def _run(command: Sequence[PathName], folder: Path, environment: Mapping[str, st
     done = subprocess.run(
         command,
         cwd=folder,
-        env=environment,
+        env={**environment, "TMPDIR": "."},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -71,7 +71,9 @@ class Core(wiring.Component):  # type: ignore[misc]
 
     @property
     def watched(self) -> list[Signal]:
-        return [signal for probe in self.probes if probe for signal in (probe.value, probe.strobe)]
+        """The signals that a test bench or a proof reads by name."""
+        probed = [signal for probe in self.probes if probe for signal in (probe.value, probe.strobe)]
+        return probed + ([] if self.options.bare else [self.datapath.ready, self.datapath.done])
 
     def _members(self) -> dict[str, wiring.Member]:
         options, (inputs, outputs, states) = self.options, self.layouts
@@ -230,8 +232,8 @@ class Core(wiring.Component):  # type: ignore[misc]
         def output_beat(stored: list[Value]) -> tuple[Value, Value]:
             last, bypass, *codes = stored
             chosen = [
-                Mux(bypass, Cat(Const(0, len(code) - len(top)), top), code)
-                for top, code in zip(codes[: len(through)], codes[len(through) :], strict=True)
+                Mux(bypass, Cat(Const(0, field.width - len(top)), top).as_signed(), code.as_signed())
+                for top, code, (_, field) in zip(codes, codes[len(through) :], target.placed(), strict=False)
             ]
             return packed(chosen, target), last
 

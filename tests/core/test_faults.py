@@ -187,6 +187,13 @@ def zero_row():
     return model_of(g.build(states=x, outputs=x[:2]))
 
 
+def long_delay():
+    g = Builder()
+    u = g.input("u", 1, bits=4)
+    y = g.sum("y", 0.25 * u + 0.25 * u.delayed(5000), peak=1, bits=1)
+    return model_of(g.build(states=y, outputs=y))
+
+
 def long_row():
     g = Builder()
     u = g.input("u", 20, bits=6)
@@ -196,7 +203,7 @@ def long_row():
 
 
 DEGENERATE = [
-    *((build, multipliers) for build in (one_unit, zero_row) for multipliers in (None, 1)),
+    *((build, multipliers) for build in (one_unit, zero_row, long_delay) for multipliers in (None, 1)),
     *(pytest.param(long_row, multipliers, marks=pytest.mark.slow) for multipliers in (None, 16)),
     *(pytest.param(lambda: fitted("sas"), n, id=f"seven_units-{n}") for n in (1, 3, 7, 64)),
 ]
@@ -234,7 +241,7 @@ def test_fault_17_two_cores_share_one_top(options, tmp_path):
     models = {"first": fitted("sas"), "first_datapath": fitted("grown")}
     cores = [export(model, tmp_path, CoreOptions(**options), name) for name, model in models.items()]
     bench = streaming(
-        "".join(fed(core.manifest, label) for core, label in zip(cores, "ab", strict=True)), 500
+        "\n".join(fed(core.manifest, label) for core, label in zip(cores, "ab", strict=True)), 500
     )
     printed = icarus(tmp_path, bench, *(core.files[0] for core in cores))
     for label, model in zip("ab", models.values(), strict=True):
@@ -312,7 +319,7 @@ def test_fault_20_one_flipped_expected_bit_fails(monkeypatch, tmp_path):
     ("options", "pattern"),
     [
         ({}, r"(reg  signed \[17:0\] readout_weights_2_s\d+ = )[^;]+"),
-        ({"multipliers": 2}, r"(initial \w+_store\[1\] = )[^;]+"),
+        ({"multipliers": 2}, r"(initial \w+_store\[0\] = )[^;]+"),
     ],
     ids=["parallel", "folded"],
 )

@@ -68,9 +68,9 @@ class Jumble(wiring.Component):
             if rng.random() < 0.6:
                 domain += inner.eq(value())
             else:
-                with m.If(value(1)):
+                with m.If(value(1).as_unsigned()):
                     domain += inner[len(inner) // 2 :].eq(value(2))
-                with m.Elif(value(1)), m.Switch(self.i1):
+                with m.Elif(value(1).as_unsigned()), m.Switch(self.i1):
                     with m.Case(1, "1-0"):
                         domain += Cat(inner[1:], inner[0]).eq(value(1))
                     with m.Default():
@@ -94,7 +94,8 @@ def prove_equal(ours, theirs, folder):
     (folder / "ours.v").write_text(ours)
     (folder / "theirs.il").write_text(theirs)
     script = [
-        "read_verilog ours.v; read_rtlil theirs.il; proc -norom; flatten; memory -nordff; opt -fast -keepdc",
+        "read_verilog ours.v; read_rtlil theirs.il; setattr -mod -unset top; proc -norom",
+        "flatten; memory -nordff; opt -fast -keepdc",
         "miter -equiv -flatten -make_assert ours theirs miter",
         "sat -verify -prove-asserts -set-init-zero -seq 3 miter",
     ]

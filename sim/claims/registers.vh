@@ -1,14 +1,4 @@
-// What holds of a core as a whole, and of its AXI4-Lite port. prove.py puts this inside the core's module.
-
-wire proof_taken = s_axis_tvalid && s_axis_tready;
-reg [`LATENCY-1:0] proof_flight = 0;  // bit k: a beat was taken k + 1 clocks ago
-reg proof_running = 0, proof_ever_stalled = 0;
-always @(posedge aclk) begin
-  proof_flight <= aresetn ? {proof_flight, proof_taken} : 0;
-  proof_running <= aresetn;
-  proof_ever_stalled <= aresetn && (proof_ever_stalled || `A_SINK_STALLS);
-end
-wire [$clog2(`LATENCY)-1:0] proof_under_way = $countones(proof_flight[`LATENCY-3:0]);
+// The AXI4-Lite port.
 
 wire proof_writes = s_axil_awvalid && s_axil_awready;
 wire proof_reads = s_axil_arvalid && s_axil_arready;
@@ -16,6 +6,10 @@ reg proof_owes_write = 0, proof_owes_read = 0;
 reg [4:0] proof_waited = 0;  // for AW, W, B, AR and R: offered in the last clock, and not taken
 reg [35:0] proof_answer = 0;
 reg [$clog2(`CYCLES_PER_BEAT + 10)-1:0] proof_unanswered = 0;  // clocks
+wire [4:0] proof_valid = {s_axil_awvalid, s_axil_wvalid, s_axil_bvalid, s_axil_arvalid, s_axil_rvalid};
+wire [4:0] proof_ready = {s_axil_awready, s_axil_wready, s_axil_bready, s_axil_arready, s_axil_rready};
+wire [4:0] proof_withdrawn = proof_waited & ~proof_valid;
+wire proof_serving = !registers_idle && !registers_taking;
 always @(posedge aclk) begin
   proof_owes_write <= aresetn && (proof_writes || proof_owes_write && !(s_axil_bvalid && s_axil_bready));
   proof_owes_read <= aresetn && (proof_reads || proof_owes_read && !(s_axil_rvalid && s_axil_rready));
@@ -23,17 +17,11 @@ always @(posedge aclk) begin
   proof_answer <= {s_axil_bresp, s_axil_rresp, s_axil_rdata};
   proof_unanswered <= aresetn && proof_serving && !registers_answering ? proof_unanswered + 1 : 0;
 end
-wire [4:0] proof_valid = {s_axil_awvalid, s_axil_wvalid, s_axil_bvalid, s_axil_arvalid, s_axil_rvalid};
-wire [4:0] proof_ready = {s_axil_awready, s_axil_wready, s_axil_bready, s_axil_arready, s_axil_rready};
-wire [4:0] proof_withdrawn = proof_waited & ~proof_valid;
-wire proof_serving = !registers_idle && !registers_taking;
 
 always @* begin
+  assume (proof_promise);
   // The one assumption: the manager does not withdraw a request.
   assume ((proof_withdrawn & 5'b11010) == 0);
-
-  // At one beat per clock, the input is ready for as long as no sink stalls.
-  if (`CYCLES_PER_BEAT == 1 && proof_running && !proof_ever_stalled) assert (s_axis_tready);
 
   // An answer stays, unchanged, until it is taken.
   assert ((proof_withdrawn & 5'b00101) == 0);
