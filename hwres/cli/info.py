@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from hwres.cli import Outcome, data_options, planning
+from hwres.cli.core_options import add_core_options, given_core_options
 from hwres.cli.summaries import curve_text, figure, size_facts, size_text, table
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a recording or a model")
     planning.add_target(parser, rate=False)
+    add_core_options(parser)
     data_options.add_reading(parser)
 
 
@@ -36,7 +38,7 @@ def _describe(model: Model, args: Namespace) -> Outcome:
     from hwres.model.file import FORMAT_VERSION
     from hwres.synth import estimate
 
-    estimated = estimate(model, None, planning.device_of(args) or "ecp5-85")
+    estimated = estimate(model, given_core_options(args), planning.device_of(args) or "ecp5-85")
 
     inputs = [
         asdict(port) | {"range": ends.tolist()}

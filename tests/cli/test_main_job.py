@@ -36,6 +36,7 @@ def test_fit_score_and_info_give_the_documented_keys(command, fitted):
     assert info["multiplications"] == fitted["multiplications"] <= info["adders"]
     assert [port["name"] for port in info["inputs"] + info["outputs"]] == ["drive", "response"]
     assert info["certificate"]["stable"] and info["estimate"]["dsps"] > 0
+    assert command("info m.hwres --device up5k --multipliers 2 --json").facts["estimate"]["folded_onto"] == 2
     assert "Proved: no sum overflows" in command("info m.hwres").out
 
 
