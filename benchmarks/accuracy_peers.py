@@ -13,7 +13,8 @@ from reservoirpy.nodes import Reservoir
 WASHOUT = 100
 UNITS = 200
 TUNING_ROWS = 8000
-ESN_GRID = tuple(itertools.product((0.5, 0.8, 0.95), (0.03, 0.2, 1.0)))  # spectral radius, input scaling
+# Spectral radius, input scaling, and the size of the random bias.
+ESN_GRID = tuple(itertools.product((0.5, 0.8, 0.9, 0.97), (0.01, 0.05, 0.2, 1.0), (0.1, 0.5)))
 RIDGES = tuple(10.0**exponent for exponent in range(-14, -2))
 
 
@@ -45,14 +46,14 @@ def echo_state_network(task):
     u, y = task.train.inputs[0], task.train.targets[0]
     mean, spread, ahead = u.mean(axis=0), u.std(axis=0), task.options.get("delay", 0)
 
-    def features(inputs, radius, scaling):
+    def features(inputs, radius, scaling, bias):
         reservoir = Reservoir(
             UNITS,
             sr=radius,
             input_scaling=scaling,
             input_connectivity=1.0,
             rc_connectivity=1.0,
-            bias=0.2,
+            bias=np.random.default_rng(0).uniform(-bias, bias, UNITS),
             seed=0,
         )
         scaled = delayed((inputs - mean) / spread, -ahead)

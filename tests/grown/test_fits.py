@@ -124,7 +124,16 @@ def test_a_long_delay_is_found():
 def test_several_recordings_inputs_and_outputs():
     inputs = tuple(np.random.default_rng(0).uniform(-1, 1, (3, 500, 2)))
     targets = tuple(np.column_stack([system(u[:, 0]), u[:, 0] * u[:, 1]]) for u in inputs)
-    assert nmse(hwres.fit(hwres.Dataset(inputs, targets), budget=24)) < 1e-4
+    model = hwres.fit(hwres.Dataset(inputs, targets), budget=24, units=3)
+    assert nmse(model) < 1e-4 and model.units <= 3
+    with pytest.raises(hwres.InputError, match="2 outputs needs as many units"):
+        hwres.fit(hwres.Dataset(inputs, targets), units=1)
+
+
+def test_more_outputs_than_are_grown_get_a_shallow_model():
+    u = np.random.default_rng(0).uniform(-1, 1, (600, 2))
+    model = hwres.fit(u, u @ np.random.default_rng(1).normal(size=(2, 40)))
+    assert nmse(model) < 1e-6 and "curve" not in model.details
 
 
 def test_an_amplifier_that_answers_early_is_fitted_with_a_delay():

@@ -64,7 +64,10 @@ def _grown(study: Study, budget: Budget) -> list[Candidate]:
 def _budget(settings: Settings, outputs: int) -> Budget:
     limit = settings.budget or min(BUDGET_PER_OUTPUT * max(outputs, 2), LARGEST_DEFAULT)
     multiplications = limit // math.ceil(settings.bits / TILE_BITS) ** 2
-    readout = multiplications if settings.units is None else settings.units - 1
+    if settings.units is not None and settings.units < outputs:
+        raise InputError(f"a grown model of {outputs} outputs needs as many units, not {settings.units}")
+    # Each output has one more state, which gathers its constant terms.
+    readout = multiplications if settings.units is None else settings.units - outputs
     most = ADDERS_PER_MULTIPLICATION * limit
     adders = settings.family_options(adders=None)["adders"]
     if adders is None:

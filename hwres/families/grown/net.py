@@ -222,7 +222,8 @@ def _drop_zeros(net: Net) -> None:
 
 
 def _retimed(net: Net, order: list[int]) -> dict[int, Cell]:
-    earlier, cells, pinned = {}, {}, net.pinned
+    earlier: dict[int, int] = {}
+    cells, pinned = {}, net.pinned
     for name in order:
         cell = net.cells[name]
         least = min((earlier[t.source] + t.lag for t in cell.terms if t.source != ONE), default=0)

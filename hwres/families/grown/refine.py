@@ -79,7 +79,7 @@ class Fit:
         """The inverse of the curvature: how the weights can make up for each other."""
         scale = np.sqrt(np.outer(self.energy, self.energy))
         inverse = np.linalg.inv(self.curvature(damping) / scale) / scale
-        return np.asarray(inverse + inverse.T) / 2
+        return np.asarray((inverse + inverse.T) / 2)
 
     def slope(self, near: "Fit") -> Reals:
         """The way downhill from a fit near this one, by this one's derivatives."""

@@ -18,7 +18,7 @@ DRAWS = 3
 
 def shallow(problem: Problem, budget: Budget) -> Iterator[Graph]:
     """As many states as every output can weigh: a linear filter, and hinges where growth is weak."""
-    count = min(budget.multiplications // problem.output_count, budget.readout + 1, MOST_STATES)
+    count = min(budget.multiplications // problem.output_count, problem.settings.units or MOST_STATES)
     if budget.fixed_readout:
         count //= 2  # constant weights spend the adders
     yield _linear_filter(problem.input_count, max(count, 1))

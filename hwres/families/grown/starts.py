@@ -65,7 +65,8 @@ def _steiglitz_mcbride(u: Reals, y: Reals, order: int, channel: int, delay: int)
     u, y = u[: len(u) - delay], y[delay:]
     rows = np.arange(min(256, len(y) // 4), len(y))
     past = rows[:, None] - np.arange(order + 1)
-    denominator, best = np.ones(1), Rational(np.inf, channel, delay, np.ones(1), np.zeros(0))
+    denominator: Reals = np.ones(1)
+    best = Rational(np.inf, channel, delay, np.ones(1), np.zeros(0))
     for _ in range(12):
         v, w = lfilter([1], denominator, [u, y])
         regressors = np.hstack([v[past], -w[past[:, 1:]], np.ones((len(rows), 1))])
@@ -73,7 +74,7 @@ def _steiglitz_mcbride(u: Reals, y: Reals, order: int, channel: int, delay: int)
         roots = np.roots([1, *solved[order + 1 : -1]])
         radii = np.abs(roots) + 1e-12
         roots = roots / radii * np.minimum(np.minimum(radii, 1 / radii), SLOWEST**2)
-        denominator, numerator = np.poly(roots).real, solved[: order + 1]
+        denominator, numerator = np.asarray(np.poly(roots).real, float), solved[: order + 1]
         error = float(np.var((y - lfilter(numerator, denominator, u))[rows]))
         if error < best.error:
             best = Rational(error, channel, delay, numerator, roots)
