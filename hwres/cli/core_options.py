@@ -31,7 +31,7 @@ def given_core_options(args: Namespace) -> "CoreOptions | None":
     """None if the command line has no core option."""
     from hwres.schedule import CoreOptions
 
-    given = {field.name: getattr(args, field.name) for field in fields(CoreOptions)}
+    given = {field.name: getattr(args, field.name, None) for field in fields(CoreOptions)}
     given = {name: value for name, value in given.items() if value is not None}
     return CoreOptions(**given) if given else None
 

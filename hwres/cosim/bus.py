@@ -51,7 +51,7 @@ class Bus:
         self.dut.aresetn.value = 1
 
     def stall(self, seed: int, share: float = 0.3) -> None:
-        """From now on pause every channel at random, in bursts. The output's sink also waits to see TVALID."""
+        """From now on pause every channel at random, in bursts. The first sink also waits for TVALID."""
         write, read = self.registers.write_if, self.registers.read_if
         channels = [write.aw_channel, write.w_channel, write.b_channel, read.ar_channel, read.r_channel]
         for k, end in enumerate([self.source, *channels]):

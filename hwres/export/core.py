@@ -77,7 +77,7 @@ def write_core(
 def _note_slow_stage(plan: Schedule) -> None:
     if isinstance(plan, Pipeline) and plan.clock_mhz < 0.8 * plan.options.clock:
         log.info(
-            "the slowest stage is estimated at %.0f MHz on an ECP5, not %.0f: if it lies in a loop, --streams"
+            "the slowest stage is estimated at %.0f MHz, not %.0f: if it lies in a loop, --streams"
             " or a fit with --loop-delay gives that loop more stages",
             plan.clock_mhz,
             plan.options.clock,

@@ -23,7 +23,9 @@ class CoreOptions:
     streams: int = 1
     """Independent streams whose beats take turns in strict rotation."""
     clock: float = DEFAULT_CLOCK_MHZ
-    """The clock in MHz to pipeline for, by the delays of an ECP5 of speed grade 8."""
+    """The clock in MHz to pipeline for."""
+    fabric_speed: float = 1.0
+    """How fast the device's logic is, an ECP5 of speed grade 8 being 1."""
     bare: bool = False
     """No buses: clock, reset, enable and data. The parameters keep their trained values."""
     tap: bool = False
@@ -40,6 +42,7 @@ class CoreOptions:
         _check_range("--samples-per-clock", self.samples_per_clock, 1, MAX_SAMPLES_PER_CLOCK)
         _check_range("--streams", self.streams, 1, MAX_STREAMS)
         _check_range("--clock", self.clock, 0.001, 2000)
+        _check_range("fabric_speed", self.fabric_speed, 0.01, 100)
         _check_range("--capture", self.capture, 0, MAX_CAPTURE)
         if self.shift_add_terms is not None:
             _check_range("--shift-add-terms", self.shift_add_terms, 1, 64)

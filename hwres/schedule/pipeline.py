@@ -38,7 +38,8 @@ def pipeline(original: Program, options: CoreOptions) -> Pipeline:
         )
     unfolded, origin = unfold(original, options.samples_per_clock)
     program = interleave(unfolded, options.streams)
-    budget = max(round(1e6 / options.clock) - REGISTER_DELAY, 1)
+    period_scale = 1e6 * options.fabric_speed  # over MHz, it gives the picoseconds of `cells`
+    budget = max(round(period_scale / options.clock) - REGISTER_DELAY, 1)
     cells, wires = lower(program, bounds(original), origin, options, budget)
 
     outputs, states = [wires[w] for w in program.outputs], [wires[w] for w in program.states]
@@ -61,5 +62,5 @@ def pipeline(original: Program, options: CoreOptions) -> Pipeline:
         cells=cells,
         outputs=holders[: len(outputs)],
         probes=[probes.get(cell) for cell in states],
-        clock_mhz=1e6 / (REGISTER_DELAY + max((cell.finish for cell in cells), default=0)),
+        clock_mhz=period_scale / (REGISTER_DELAY + max((cell.finish for cell in cells), default=0)),
     )
