@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Exporting a core."""
 
 import json

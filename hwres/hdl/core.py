@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The whole core: one shell round a parallel or a folded datapath."""
 
 from collections.abc import Sequence

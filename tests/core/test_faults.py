@@ -267,8 +267,8 @@ def test_fault_17_a_graphs_names_and_its_ports_texts_stay_harmless(tmp_path):
 def edited(model, folder, options, pattern, replacement):
     """The verdict on a core with one change in its Verilog."""
     path = export(model, folder, CoreOptions(**options)).files[0]
-    text, changes = re.subn(pattern, replacement, path.read_text(), count=1)
-    assert changes == 1
+    text, changes = re.subn(pattern, replacement, path.read_text())
+    assert changes
     path.write_text(text)
     return cosim(model, recording(50)[0], rtl=folder, waveform=folder / "fault.vcd", simulator="icarus")
 

@@ -33,7 +33,8 @@ class Jumble(wiring.Component):
     def elaborate(self, platform):
         m, rng = Module(), random.Random(self.seed)
         pool = [pin.signal for pin in pins_of(self) if pin.direction == "input"]
-        m.submodules.ram = ram = Memory(shape=signed(4), depth=4, init=[1, -2, 3])
+        # Word 0 is zero, since either side may show it before the first read.
+        m.submodules.ram = ram = Memory(shape=signed(4), depth=4, init=[0, -2, 3, 1])
         write = ram.write_port()
         reads = [ram.read_port(domain="comb"), ram.read_port(), ram.read_port(transparent_for=[write])]
         m.d.comb += [write.en.eq(self.i0), write.addr.eq(self.i1), write.data.eq(self.i5)]

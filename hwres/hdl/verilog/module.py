@@ -13,7 +13,7 @@ from hwres.hdl.verilog.expressions import Expressions, literal, span
 from hwres.hdl.verilog.names import Names
 
 LINE = 120
-LONGEST_LOOP = 256  # synthesis tools refuse to unroll a few thousand turns
+LONGEST_LOOP = 256  # synthesis tools refuse a loop that counts past a few thousand
 UNPREFIXED = "datapath"  # its signals are most of a core, and bear the names of the model's own
 _WAIVER = """\
 // Rounding drops low bits and the buses have spare ones; registers have initial values, as an FPGA's do.
@@ -119,9 +119,11 @@ class ModuleText:
     def _contents(self, store: Store, name: str) -> list[str]:
         if not any(store.words):
             k, zero, size = self._names.fresh(f"{name}_k"), literal(0, store.width), len(store.words)
-            runs = ((start, min(start + LONGEST_LOOP, size)) for start in range(0, size, LONGEST_LOOP))
-            loops = (f"for ({k} = {a}; {k} < {b}; {k} = {k} + 1) {name}[{k}] = {zero};" for a, b in runs)
-            return [f"integer {k};", *(f"initial {loop}" for loop in loops)]
+            lines = [f"integer {k};"]
+            for start in range(0, size, LONGEST_LOOP):
+                loop = f"for ({k} = 0; {k} < {min(size - start, LONGEST_LOOP)}; {k} = {k} + 1)"
+                lines.append(f"initial {loop} {name}[{f'{start} + ' * bool(start)}{k}] = {zero};")
+            return lines
         # One block for each word, since Yosys takes quadratic time over a long block.
         return [f"initial {name}[{k}] = {literal(word, store.width)};" for k, word in enumerate(store.words)]
 
