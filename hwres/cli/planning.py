@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from hwres.errors import InputError
@@ -58,8 +57,7 @@ def planned_core(args: Namespace, model: Model, options: CoreOptions) -> CoreOpt
         return options
     from hwres.synth import check_fits, plan_core
 
-    if args.clock is not None:
-        options = replace(options, clock=min(args.clock / device.speed, 2000))
+    options = device.adapt(options, args.clock)
     if args.sample_rate is not None:
         return plan_core(model, device, args.sample_rate, options)
     check_fits(model, options, device)

@@ -46,6 +46,9 @@ class Control:
         ]
         self.real = Signal(schedule.stages, name="real")
         self._columns: dict[int, Value] = {LOW: Const(0, 1), HIGH: Const(1, 1)}
+        # What `slot` did a clock ago. While no beat is under way, it does not matter which word is read.
+        self._rewind = Signal(name="control_rewind", reset_less=True)
+        self._counting = Signal(name="control_counting")
         self._read_words()
 
     def __getitem__(self, field: Field) -> Value:
@@ -62,6 +65,8 @@ class Control:
         starts = named(m, self.ready & (valid | working), "round_starts")
         m.d.sync += [
             working.eq(self.real.any()),
+            self._rewind.eq(starts),
+            self._counting.eq(~self.ready),
             self.slot.eq(Mux(starts, 0, self.slot + ~self.ready)),
             self.ready.eq(Mux(self.ready, ~starts, self.slot == period - 2)),
         ]
@@ -96,18 +101,12 @@ class Control:
         stored = np.array(
             [group.codes >> place & 1 for group in groups for place in range(group.bits)], np.uint8
         )
-        address = register(m, self.slot, "control_address") if in_block_ram else self.slot
         bits: list[Value] = []
         for first in range(0, len(stored), _ROM_BITS):
             part = stored[first : first + _ROM_BITS]
             rows = [int.from_bytes(row.tobytes(), "little") for row in np.packbits(part.T, 1, "little")]
-            style = {"rom_style": "block" if in_block_ram else "logic"}
-            rom = m.submodules[f"control_{first}"] = Memory(
-                shape=len(part), depth=len(rows), init=rows, attrs=style
-            )
-            port = rom.read_port(domain="sync" if in_block_ram else "comb")
-            m.d.comb += port.addr.eq(address)
-            bits.extend(register(m, port.data, f"control_word_{first}"))
+            read = self._from_block_ram if in_block_ram else self._from_logic
+            bits.extend(register(m, read(f"control_{first}", rows, len(part)), f"control_word_{first}"))
         remaining = iter(bits)
         for number, group in enumerate(groups):
             code = Cat(next(remaining) for _ in range(group.bits))
@@ -115,3 +114,29 @@ class Control:
                 code = choose(code, [Const(pattern, len(group.columns)) for pattern in group.patterns])
             decoded = register(m, code, f"control_group_{number}") if in_block_ram else code
             self._columns.update(zip(group.columns, decoded, strict=True))
+
+    def _from_logic(self, name: str, rows: list[int], width: int) -> Value:
+        return self._rom(name, rows, width, self.slot, "logic")
+
+    def _from_block_ram(self, name: str, rows: list[int], width: int) -> Value:
+        """Each part follows `slot` with a counter of its own: one would have to reach the whole chip."""
+        m, page = self.m, self.schedule.machine.page
+        address = Signal.like(self.slot, name=f"{name}_address", reset_less=True)
+        m.d.sync += address.eq(Mux(self._rewind, 0, Mux(self._counting, address + 1, address)))
+        if page >= len(rows):
+            return self._rom(name, rows, width, address, "block")
+        words = []
+        for start in range(0, len(rows), page):
+            contents = (rows[start : start + page] + [0] * page)[:page]
+            word = self._rom(f"{name}_from_{start}", contents, width, address, "block")
+            words.append(register(m, word, f"{name}_from_{start}_word"))
+        number = register(m, address[page.bit_length() - 1 :], f"{name}_page_read")
+        return choose(register(m, number, f"{name}_page"), words)
+
+    def _rom(self, name: str, rows: list[int], width: int, address: Value, style: str) -> Value:
+        rom = self.m.submodules[name] = Memory(
+            shape=width, depth=len(rows), init=rows, attrs={"rom_style": style}
+        )
+        port = rom.read_port(domain="sync" if style == "block" else "comb")
+        self.m.d.comb += port.addr.eq(address)
+        return port.data

@@ -28,6 +28,7 @@ _CELLS = {
     "sum": 16, "drop": 16, "rounded": 16, "clamp": 50, "amount": 200, "table": 60, "limbs": 30, "stage": 70,
     "finisher": 250,
 }  # fmt: skip
+BLOCK_WORDS = 1024  # of 18 bits, in the block RAM of a chip that holds a large machine
 _CELLS_PER_CLOCK = 3  # what a clock of latency is worth
 
 
@@ -51,7 +52,16 @@ class Machine:
     @property
     def lead(self) -> int:
         """Clocks from the program counter to its control word."""
-        return 4 if self.in_block_ram else 1
+        return 4 + (self.page < self.period) if self.in_block_ram else 1
+
+    @property
+    def page(self) -> int:
+        """The control words of one memory. A large machine needs a clock of its own to choose among pages."""
+        return BLOCK_WORDS if self.is_large and self.period <= 4 * BLOCK_WORDS else self.period
+
+    @property
+    def is_large(self) -> bool:
+        return self.lanes > 8
 
     @property
     def pick_stages(self) -> int:
@@ -66,7 +76,7 @@ class Machine:
     @property
     def write(self) -> int:
         """The same, to the write. A bus needs a clock of its own to cross a large machine."""
-        return self.result + (self.lanes > 8)
+        return self.result + self.is_large
 
     @property
     def turnaround(self) -> int:

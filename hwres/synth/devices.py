@@ -3,6 +3,7 @@
 from dataclasses import astuple, dataclass, fields, replace
 
 from hwres.errors import InputError
+from hwres.schedule import CoreOptions
 
 # iCE40 UltraPlus Family Data Sheet, sysDSP timing: a 16 by 16 multiplier without its pipeline register.
 ICE40_DSP_MHZ = 50.0
@@ -44,6 +45,12 @@ class Device:
 
     def __str__(self) -> str:
         return self.part if self.speed_grade is None else f"{self.part}, speed grade {self.speed_grade}"
+
+    def adapt(self, options: CoreOptions, mhz: float | None = None) -> CoreOptions:
+        """The options for a clock on this device: by default, the clock that their pipeline gives here."""
+        if mhz is None:
+            mhz = options.clock * (self.speed / options.fabric_speed)
+        return replace(options, clock=mhz, fabric_speed=self.speed)
 
     def logic_cells(self, need: Resources) -> int:
         """An iCE40's flip-flop shares a cell only with the LUT that feeds it, as about half of them do."""

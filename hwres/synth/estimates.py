@@ -74,7 +74,7 @@ def estimate(model: Model, options: CoreOptions | None = None, device: str | Dev
     else:
         assert isinstance(plan, Pipeline)
         tally_parallel(tally, plan)
-        clock, busy = plan.clock_mhz, 1.0
+        clock, busy = plan.clock_mhz / options.fabric_speed, 1.0
     if not options.bare:
         tally_shell(tally, plan)
     clock *= device.speed
@@ -87,7 +87,7 @@ def _sketch(terms: int, bits: int, device: Device) -> Estimate:
     """A large folded core is much like any other, so this does without its schedule."""
     lanes, tally = min(USUAL_FOLDING, device.capacity.dsps), Tally(device.family)
     period = round(terms / lanes / 0.95)
-    tally.add(control=700 + 13 * bits * lanes, ffs=500 + 14 * bits * lanes, dsps=lanes, brams=lanes + 2)
+    tally.add(control=700 + 13 * bits * lanes, ffs=500 + 18 * bits * lanes, dsps=lanes, brams=lanes + 2)
     tally.blocks(period, (bits + 11) * lanes)
     clock = FOLDED_MHZ[device.family] * device.speed
     return Estimate(device, CoreOptions(lanes), tally.resources(), period, period + 40, clock, 0.95)

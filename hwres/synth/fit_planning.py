@@ -1,6 +1,6 @@
 """From a device and a sample rate to the settings of a fit. There is no model yet, so the rules are rough."""
 
-from math import ceil
+from math import ceil, prod
 from typing import Any, NamedTuple
 
 from hwres.errors import CheckError
@@ -10,6 +10,7 @@ from hwres.schedule.options import MAX_SAMPLES_PER_CLOCK
 from hwres.synth.devices import Device, find_device
 from hwres.synth.estimates import FOLDED_MHZ, rate_text
 from hwres.synth.planning import CLOCK_MARGIN, FILL, checked_rate
+from hwres.synth.tally import FABRICS
 
 LEAST_BUDGET, MOST_BUDGET = 4, 256  # more buys little accuracy for a much longer fit
 SHELL_LUTS = 700
@@ -23,7 +24,7 @@ LUTS_PER_ADDER, LUTS_PER_MULTIPLICATION = 40, 40  # or flip-flops, whichever the
 LUTS_PER_LANE, MOST_LANES = 430, 32
 STEPS_PER_ADDER, STEPS_PER_MULTIPLICATION = 1.3, 1.0
 LOOP_CLOCKS = 18  # for each rounding in a cycle
-SHORTEST_PERIOD = 10
+SHORTEST_PERIOD, BITS_PER_STEP = 10, 36
 
 
 class Allowance(NamedTuple):
@@ -38,6 +39,9 @@ def plan_fit(device: str | Device, sample_rate: float, **settings: Any) -> dict[
     Settings that are given are kept. A budget that is too much for the device is refused.
     """
     device, rate, given = find_device(device), checked_rate(sample_rate), Settings(**settings)
+    stored = device.capacity.brams * prod(FABRICS[device.family].block_shapes[0]) // BITS_PER_STEP
+    if (given.budget or 0) > stored:
+        raise CheckError(f"the {device.part} has memory for {stored:,} multiplications, not {given.budget:,}")
     budget, adders, loop_delay = _allowance(device, rate, given.budget or MOST_BUDGET)
     if budget < (wanted := given.budget or LEAST_BUDGET):
         slower = rate

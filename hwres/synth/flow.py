@@ -93,7 +93,7 @@ def synth(
             placed = None
             if len(packages) > 1:
                 log.info("placing and routing %s", netlist.resources)
-                placed = place(folder, netlist, "aclk", device, options.clock * device.speed, seed)
+                placed = place(folder, netlist, "aclk", device, device.adapt(options).clock, seed)
         finally:
             if keep is not None:
                 _keep(folder, Path(keep))

@@ -51,9 +51,9 @@ def plan_core(
     tried = [estimate(model, options, device)] if pinned else list(_search(model, options, device, rate))
     if enough := [found for found in tried if _is_roomy(found) and _sure_rate(found) >= rate]:
         best = min(enough, key=_share)
+        mhz = rate * best.cycles_per_sample / 1e6
         log.info(
-            "planned for %s, which needs a clock of %.4g MHz: an estimated %s",
-            *(rate_text(rate), rate * best.cycles_per_sample / 1e6, best),
+            "planned for %s, which needs a clock of %.4g MHz: an estimated %s", rate_text(rate), mhz, best
         )
         return best.options
     needs = [f"{_flags(f.options)} needs {_shortage(f)}" for f in tried if _sure_rate(f) >= rate][:1]

@@ -12,7 +12,7 @@ from hwres.synth.devices import Resources
 
 
 class Fabric(NamedTuple):
-    """What Yosys makes of the parts. The LUTs per bit are fitted: see benchmarks/hardware_estimates.py."""
+    """What Yosys makes of the parts. benchmarks/hardware_estimates.py measures how well."""
 
     adder: float
     """LUTs for a bit of an adder."""
@@ -39,7 +39,7 @@ _4K = (256, 16), (512, 8), (1024, 4), (2048, 2)
 FABRICS = {
     "ecp5": Fabric(1.05, 0.85, 0.9, 1.0, 0.7, 16, (16, 1.5, 1.0), _18K, 128),
     "ice40": Fabric(1.0, 0.85, 0.9, 1.0, 0.7, 16, (1, 0, 1.0), _4K, 64),
-    "xc7": Fabric(1.0, 0.5, 0.7, 0.8, 0.2, 64, (32, 0.67, 1.33), _18K, 129),
+    "xc7": Fabric(0.97, 0.5, 0.7, 0.8, 0.2, 64, (32, 0.67, 1.33), _18K, 129),
 }
 PRICED = "adder", "mux", "gate", "control"
 

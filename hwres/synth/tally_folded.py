@@ -31,7 +31,9 @@ def _control(tally: Tally, plan: Folded) -> None:
     if plan.machine.in_block_ram:
         tally.blocks(period, stored)
         decoded = sum(len(group.columns) for group in groups if len(group.columns) > 1)
-        tally.add(ffs=stored + len(plan.control), gate=decoded)
+        pages, counters = -(-period // plan.machine.page), -(-stored // 72) * period.bit_length()
+        tally.add(ffs=stored * (1 + pages * (pages > 1)) + len(plan.control) + counters)
+        tally.add(gate=decoded, adder=counters)
     else:
         tally.logic(np.array([group.codes for group in groups]).reshape(-1, period))
         tally.add(ffs=stored)

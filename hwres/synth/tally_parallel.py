@@ -7,6 +7,7 @@ from hwres.schedule import Pipeline
 from hwres.schedule.cells import Cell, Kind
 from hwres.synth.tally import Tally, bits_of
 
+DISTINCT = 0.95  # of registers' bits: those that pass by an adder are often held twice, and then merged
 Readers = dict[Cell, list[Cell]]
 
 
@@ -95,6 +96,6 @@ def _cell(tally: Tally, cell: Cell, read: int) -> None:
             tally.ram(cell.length, width)
             tally.add(ffs=width + 2 * cell.length.bit_length(), adder=4 * cell.length.bit_length())
         case Kind.REGISTER:
-            tally.add(ffs=read)
+            tally.add(ffs=DISTINCT * read)
         case Kind.HISTORY | Kind.PARAMETER:
             tally.add(ffs=width)

@@ -70,9 +70,8 @@ class _Trial:
         self.saturations += sum(int(t.saturations.reshape(beats, lanes).any(1).sum()) for t in traces)
 
         def in_turns(values: Integers) -> Integers:
-            return (
-                values.reshape(streams, beats, lanes, -1).swapaxes(0, 1).reshape(streams * beats * lanes, -1)
-            )
+            by_beat: Integers = values.reshape(streams, beats, lanes, -1).swapaxes(0, 1)
+            return by_beat.reshape(streams * beats * lanes, -1)
 
         expected = np.hsplit(in_turns(np.stack([trace.values for trace in traces])), [len(program.outputs)])
         sent = [

@@ -84,6 +84,8 @@ def test_a_fit_gets_less_budget_and_more_loop_delay_at_higher_rates():
         CheckError, match=r"room for \d+ multiplications per sample, not 200: those would run at"
     ):
         plan_fit("up5k", 5e6, budget=200)
+    with pytest.raises(CheckError, match="memory for"):
+        plan_fit("up5k", 1, budget=50_000)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ class Tables(NamedTuple):
     flops: NDArray[np.uint32]
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@njit(cache=True)
 def _number(nets: Any, terms: Any, start: int, stop: int) -> int:
     total = 0
     for k in range(start, stop):
@@ -27,7 +27,7 @@ def _number(nets: Any, terms: Any, start: int, stop: int) -> int:
     return total
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@njit(cache=True)
 def settle(tables: Tables, nets: Any, memory: Any) -> None:
     luts, truth, words, _, terms, _ = tables
     done = 0
@@ -44,7 +44,7 @@ def settle(tables: Tables, nets: Any, memory: Any) -> None:
             nets[terms[k, 0]] = value >> terms[k, 1] & 1 if stop > right else memory[value + terms[k, 1]]
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@njit(cache=True)
 def edge(tables: Tables, nets: Any, memory: Any, later: Any) -> None:
     _, _, _, writes, terms, flops = tables
     for w in range(len(writes)):
