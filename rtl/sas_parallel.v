@@ -91,12 +91,12 @@ module sas_parallel (
   reg  signed [1:0] one_s1_lag2 = 2'd0;
   reg  signed [22:0] x_0_multiply1_s3 = 23'd0;
   reg  signed [12:0] x_0_add1_s3 = 13'd0;
-  reg  signed [12:0] x_1_add1_s3 = 13'd0;
   reg  signed [22:0] x_1_multiply1_s3 = 23'd0;
+  reg  signed [12:0] x_1_add1_s3 = 13'd0;
   reg  signed [22:0] x_2_multiply1_s3 = 23'd0;
   reg  signed [12:0] x_2_add1_s3 = 13'd0;
-  reg  signed [14:0] x_3_add2_s3 = 15'd0;
   reg  signed [22:0] x_3_multiply1_s3 = 23'd0;
+  reg  signed [14:0] x_3_add2_s3 = 15'd0;
   reg  signed [11:0] x_0_s4 = 12'd0;
   reg  signed [11:0] x_1_s4 = 12'd0;
   reg  signed [11:0] x_2_s4 = 12'd0;
@@ -151,15 +151,15 @@ module sas_parallel (
   wire signed [23:0] x_0_add2;
   wire signed [24:0] x_0_add3;
   wire signed [11:0] x_0;
-  wire signed [13:0] x_1_add2;
-  wire signed [23:0] x_1_add3;
+  wire signed [22:0] x_1_add2;
+  wire signed [13:0] x_1_add3;
   wire signed [24:0] x_1_add4;
   wire signed [11:0] x_1;
   wire signed [23:0] x_2_add2;
   wire signed [24:0] x_2_add3;
   wire signed [11:0] x_2;
-  wire signed [14:0] x_3_add3;
-  wire signed [23:0] x_3_add4;
+  wire signed [22:0] x_3_add3;
+  wire signed [15:0] x_3_add4;
   wire signed [24:0] x_3_add5;
   wire signed [11:0] x_3;
   wire signed [22:0] readout_sum_multiply1;
@@ -274,14 +274,14 @@ module sas_parallel (
   assign x_0_add1 = {{u_s1[11], u_s1[11:2]} + 11'd1, u_s1[1:0]};
   assign x_3_recall3 = one_s1_lag2[0] ? (beats_from_s1_to_s3[1] ? x_3_s3_lag1 : beats_from_s1_to_s3[0] ? x_3_s3_lag2 :
         x_3_s3_lag3) : 12'd0;
-  assign x_1_add1 = {{u_s1[11], u_s1[11:1]} - 12'd1, u_s1[0]};
+  assign x_1_add1 = {{10{1'b0}}, 2'd1, 1'b0} - {u_s1[11], u_s1};
   assign x_1_recall3 = one_s1_lag2[0] ? (beats_from_s1_to_s3[1] ? x_1_s3_lag1 : beats_from_s1_to_s3[0] ? x_1_s3_lag2 :
         x_1_s3_lag3) : 12'd0;
   assign x_2_add1 = {{u_s1[11], u_s1[11:2]} + 11'd1, u_s1[1:0]};
   assign x_0_recall3 = one_s1_lag2[0] ? (beats_from_s1_to_s3[1] ? x_0_s3_lag1 : beats_from_s1_to_s3[0] ? x_0_s3_lag2 :
         x_0_s3_lag3) : 12'd0;
-  assign x_3_add1 = {{u_s1[11], u_s1[11:3]} - 10'd1, u_s1[2:0]};
-  assign x_3_add2 = {{{2{x_3_add1[12]}}, x_3_add1[12:2]} - {u_s1[11], u_s1}, x_3_add1[1:0]};
+  assign x_3_add1 = {{8{1'b0}}, 2'd1, 3'd0} - {u_s1[11], u_s1};
+  assign x_3_add2 = {{{2{x_3_add1[12]}}, x_3_add1[12:2]} + {u_s1[11], u_s1}, x_3_add1[1:0]};
   wire [23:0] x_0_multiply1_t = u_s2 * x_2_recall3_s2;
   assign x_0_multiply1 = x_0_multiply1_t[22:0];
   wire [23:0] x_1_multiply1_t = u_s2 * x_3_recall3_s2;
@@ -290,21 +290,19 @@ module sas_parallel (
   assign x_2_multiply1 = x_2_multiply1_t[22:0];
   wire [23:0] x_3_multiply1_t = u_s2 * x_0_recall3_s2;
   assign x_3_multiply1 = x_3_multiply1_t[22:0];
-  assign x_0_add2 = {{x_0_multiply1_s3[22], x_0_multiply1_s3[22:10]} + {x_0_add1_s3[12], x_0_add1_s3},
-        x_0_multiply1_s3[9:0]};
-  assign x_0_add3 = {{x_0_add2[23], x_0_add2[23:12]} + {x_3_s3_lag1[11], x_3_s3_lag1}, x_0_add2[11:0]};
+  assign x_0_add2 = {{x_0_multiply1_s3[22], x_0_multiply1_s3[22:12]} + x_3_s3_lag1, x_0_multiply1_s3[11:0]};
+  assign x_0_add3 = {{x_0_add2[23], x_0_add2[23:10]} + {{2{x_0_add1_s3[12]}}, x_0_add1_s3}, x_0_add2[9:0]};
   assign x_0 = x_0_add3[24:13];
-  assign x_1_add2 = {{{2{x_0_s3_lag1[11]}}, x_0_s3_lag1[11:1]} - x_1_add1_s3, x_0_s3_lag1[0]};
-  assign x_1_add3 = {{x_1_multiply1_s3[22], x_1_multiply1_s3[22:12]} - x_0_s3_lag1, x_1_multiply1_s3[11:0]};
-  assign x_1_add4 = {{x_1_add3[23], x_1_add3[23:10]} + {x_1_add2[13], x_1_add2}, x_1_add3[9:0]};
+  assign x_1_add2 = {x_1_multiply1_s3[22:10] + {x_0_s3_lag1[11], x_0_s3_lag1}, x_1_multiply1_s3[9:0]};
+  assign x_1_add3 = {{x_1_add1_s3[12], x_1_add1_s3[12:1]} - {x_0_s3_lag1[11], x_0_s3_lag1}, x_1_add1_s3[0]};
+  assign x_1_add4 = {{{2{x_1_add2[22]}}, x_1_add2[22:11]} + x_1_add3, x_1_add2[10:0]};
   assign x_1 = x_1_add4[24:13];
-  assign x_2_add2 = {{x_2_multiply1_s3[22], x_2_multiply1_s3[22:10]} + {x_2_add1_s3[12], x_2_add1_s3},
-        x_2_multiply1_s3[9:0]};
-  assign x_2_add3 = {{x_2_add2[23], x_2_add2[23:12]} + {x_1_s3_lag1[11], x_1_s3_lag1}, x_2_add2[11:0]};
+  assign x_2_add2 = {{x_2_multiply1_s3[22], x_2_multiply1_s3[22:12]} + x_1_s3_lag1, x_2_multiply1_s3[11:0]};
+  assign x_2_add3 = {{x_2_add2[23], x_2_add2[23:10]} + {{2{x_2_add1_s3[12]}}, x_2_add1_s3}, x_2_add2[9:0]};
   assign x_2 = x_2_add3[24:13];
-  assign x_3_add3 = {x_3_add2_s3[14:1] + {{2{x_2_s3_lag1[11]}}, x_2_s3_lag1}, x_3_add2_s3[0]};
-  assign x_3_add4 = {{x_3_multiply1_s3[22], x_3_multiply1_s3[22:12]} + x_2_s3_lag1, x_3_multiply1_s3[11:0]};
-  assign x_3_add5 = {{x_3_add4[23], x_3_add4[23:9]} - {x_3_add3[14], x_3_add3}, x_3_add4[8:0]};
+  assign x_3_add3 = {x_3_multiply1_s3[22:10] - {x_2_s3_lag1[11], x_2_s3_lag1}, x_3_multiply1_s3[9:0]};
+  assign x_3_add4 = {{x_3_add2_s3[14], x_3_add2_s3[14:3]} + {x_2_s3_lag1[11], x_2_s3_lag1}, x_3_add2_s3[2:0]};
+  assign x_3_add5 = {{{2{x_3_add3[22]}}, x_3_add3[22:9]} + x_3_add4, x_3_add3[8:0]};
   assign x_3 = x_3_add5[24:13];
   wire [23:0] readout_sum_multiply1_t = x_0_s4 * readout_weights_0_s4;
   assign readout_sum_multiply1 = readout_sum_multiply1_t[22:0];
@@ -392,12 +390,12 @@ module sas_parallel (
     else if (valid_s1) one_s1_lag2 <= one_s1_lag1;
     x_0_multiply1_s3 <= x_0_multiply1;
     x_0_add1_s3 <= x_0_add1_s2;
-    x_1_add1_s3 <= x_1_add1_s2;
     x_1_multiply1_s3 <= x_1_multiply1;
+    x_1_add1_s3 <= x_1_add1_s2;
     x_2_multiply1_s3 <= x_2_multiply1;
     x_2_add1_s3 <= x_2_add1_s2;
-    x_3_add2_s3 <= x_3_add2_s2;
     x_3_multiply1_s3 <= x_3_multiply1;
+    x_3_add2_s3 <= x_3_add2_s2;
     x_0_s4 <= x_0;
     x_1_s4 <= x_1;
     x_2_s4 <= x_2;

@@ -173,7 +173,7 @@ module sas_wide (
   wire signed [13:0] x_lane0_2_add2;
   wire signed [24:0] x_lane0_2_add3;
   wire signed [11:0] x_lane0_2;
-  wire signed [14:0] x_lane0_3_add3;
+  wire signed [13:0] x_lane0_3_add3;
   wire signed [15:0] x_lane0_3_add4;
   wire signed [24:0] x_lane0_3_add5;
   wire signed [11:0] x_lane0_3;
@@ -326,7 +326,7 @@ module sas_wide (
   assign x_lane1_3_recall2 = one_s1_lag1[0] ? (beats_from_s1_to_s2 ? x_lane1_3_s2_lag1 : x_lane1_3_s2_lag2) : 12'd0;
   wire [23:0] x_lane0_1_multiply1_t = u_lane0_s1 * x_lane1_3_recall2;
   assign x_lane0_1_multiply1 = x_lane0_1_multiply1_t[22:0];
-  assign x_lane0_1_add1 = {{u_lane0_s1[11], u_lane0_s1[11:1]} - 12'd1, u_lane0_s1[0]};
+  assign x_lane0_1_add1 = {{10{1'b0}}, 2'd1, 1'b0} - {u_lane0_s1[11], u_lane0_s1};
   assign x_lane1_1_recall2 = one_s1_lag1[0] ? (beats_from_s1_to_s2 ? x_lane1_1_s2_lag1 : x_lane1_1_s2_lag2) : 12'd0;
   wire [23:0] x_lane0_2_multiply1_t = u_lane0_s1 * x_lane1_1_recall2;
   assign x_lane0_2_multiply1 = x_lane0_2_multiply1_t[22:0];
@@ -334,24 +334,24 @@ module sas_wide (
   assign x_lane1_0_recall2 = one_s1_lag1[0] ? (beats_from_s1_to_s2 ? x_lane1_0_s2_lag1 : x_lane1_0_s2_lag2) : 12'd0;
   wire [23:0] x_lane0_3_multiply1_t = u_lane0_s1 * x_lane1_0_recall2;
   assign x_lane0_3_multiply1 = x_lane0_3_multiply1_t[22:0];
-  assign x_lane0_3_add1 = {{u_lane0_s1[11], u_lane0_s1[11:3]} - 10'd1, u_lane0_s1[2:0]};
-  assign x_lane0_3_add2 = {{{2{x_lane0_3_add1[12]}}, x_lane0_3_add1[12:2]} - {u_lane0_s1[11], u_lane0_s1},
+  assign x_lane0_3_add1 = {{8{1'b0}}, 2'd1, 3'd0} - {u_lane0_s1[11], u_lane0_s1};
+  assign x_lane0_3_add2 = {{{2{x_lane0_3_add1[12]}}, x_lane0_3_add1[12:2]} + {u_lane0_s1[11], u_lane0_s1},
         x_lane0_3_add1[1:0]};
   assign x_lane1_0_add1 = {{u_lane1_s1[11], u_lane1_s1[11:2]} + 11'd1, u_lane1_s1[1:0]};
-  assign x_lane1_1_add1 = {{u_lane1_s1[11], u_lane1_s1[11:1]} - 12'd1, u_lane1_s1[0]};
+  assign x_lane1_1_add1 = {{10{1'b0}}, 2'd1, 1'b0} - {u_lane1_s1[11], u_lane1_s1};
   assign x_lane1_2_add1 = {{u_lane1_s1[11], u_lane1_s1[11:2]} + 11'd1, u_lane1_s1[1:0]};
-  assign x_lane1_3_add1 = {{u_lane1_s1[11], u_lane1_s1[11:3]} - 10'd1, u_lane1_s1[2:0]};
-  assign x_lane1_3_add2 = {{{2{x_lane1_3_add1[12]}}, x_lane1_3_add1[12:2]} - {u_lane1_s1[11], u_lane1_s1},
+  assign x_lane1_3_add1 = {{8{1'b0}}, 2'd1, 3'd0} - {u_lane1_s1[11], u_lane1_s1};
+  assign x_lane1_3_add2 = {{{2{x_lane1_3_add1[12]}}, x_lane1_3_add1[12:2]} + {u_lane1_s1[11], u_lane1_s1},
         x_lane1_3_add1[1:0]};
   assign x_lane0_0_add2 = {{x_lane0_0_add1_s2[12], x_lane0_0_add1_s2[12:2]} + x_lane1_3_s2_lag1,
         x_lane0_0_add1_s2[1:0]};
   assign x_lane0_0_add3 = {{{2{x_lane0_0_multiply1_s2[22]}}, x_lane0_0_multiply1_s2[22:10]} + {x_lane0_0_add2[13],
         x_lane0_0_add2}, x_lane0_0_multiply1_s2[9:0]};
   assign x_lane0_0 = x_lane0_0_add3[24:13];
-  assign x_lane0_1_add2 = {{{2{x_lane1_0_s2_lag1[11]}}, x_lane1_0_s2_lag1[11:1]} - x_lane0_1_add1_s2,
-        x_lane1_0_s2_lag1[0]};
-  assign x_lane0_1_add3 = {{x_lane0_1_add2[13], x_lane0_1_add2[13:2]} - {x_lane1_0_s2_lag1[11], x_lane1_0_s2_lag1},
-        x_lane0_1_add2[1:0]};
+  assign x_lane0_1_add2 = {{{2{x_lane1_0_s2_lag1[11]}}, x_lane1_0_s2_lag1[11:2]} - x_lane1_0_s2_lag1,
+        x_lane1_0_s2_lag1[1:0]};
+  assign x_lane0_1_add3 = {{x_lane0_1_add2[13], x_lane0_1_add2[13:1]} + {x_lane0_1_add1_s2[12], x_lane0_1_add1_s2},
+        x_lane0_1_add2[0]};
   assign x_lane0_1_add4 = {{{2{x_lane0_1_multiply1_s2[22]}}, x_lane0_1_multiply1_s2[22:10]} + x_lane0_1_add3,
         x_lane0_1_multiply1_s2[9:0]};
   assign x_lane0_1 = x_lane0_1_add4[24:13];
@@ -360,11 +360,11 @@ module sas_wide (
   assign x_lane0_2_add3 = {{{2{x_lane0_2_multiply1_s2[22]}}, x_lane0_2_multiply1_s2[22:10]} + {x_lane0_2_add2[13],
         x_lane0_2_add2}, x_lane0_2_multiply1_s2[9:0]};
   assign x_lane0_2 = x_lane0_2_add3[24:13];
-  assign x_lane0_3_add3 = {x_lane0_3_add2_s2[14:1] + {{2{x_lane1_2_s2_lag1[11]}}, x_lane1_2_s2_lag1},
+  assign x_lane0_3_add3 = {{{2{x_lane1_2_s2_lag1[11]}}, x_lane1_2_s2_lag1[11:2]} - x_lane1_2_s2_lag1,
+        x_lane1_2_s2_lag1[1:0]};
+  assign x_lane0_3_add4 = {{x_lane0_3_add2_s2[14], x_lane0_3_add2_s2[14:1]} - {x_lane0_3_add3[13], x_lane0_3_add3},
         x_lane0_3_add2_s2[0]};
-  assign x_lane0_3_add4 = {{x_lane0_3_add3[14], x_lane0_3_add3[14:3]} - {x_lane1_2_s2_lag1[11], x_lane1_2_s2_lag1},
-        x_lane0_3_add3[2:0]};
-  assign x_lane0_3_add5 = {{{2{x_lane0_3_multiply1_s2[22]}}, x_lane0_3_multiply1_s2[22:9]} - x_lane0_3_add4,
+  assign x_lane0_3_add5 = {{{2{x_lane0_3_multiply1_s2[22]}}, x_lane0_3_multiply1_s2[22:9]} + x_lane0_3_add4,
         x_lane0_3_multiply1_s2[8:0]};
   assign x_lane0_3 = x_lane0_3_add5[24:13];
   wire [23:0] x_lane1_0_multiply1_t = x_lane0_2_s2_lag1 * u_lane1_s2;
@@ -376,7 +376,7 @@ module sas_wide (
   assign x_lane1_0 = x_lane1_0_add3[24:13];
   wire [23:0] x_lane1_1_multiply1_t = x_lane0_3_s2_lag1 * u_lane1_s2;
   assign x_lane1_1_multiply1 = x_lane1_1_multiply1_t[22:0];
-  assign x_lane1_1_add2 = {{x_lane1_1_multiply1[22], x_lane1_1_multiply1[22:11]} - x_lane1_1_add1_s2,
+  assign x_lane1_1_add2 = {{x_lane1_1_multiply1[22], x_lane1_1_multiply1[22:11]} + x_lane1_1_add1_s2,
         x_lane1_1_multiply1[10:0]};
   assign x_lane1_1_add3 = {{{2{x_lane0_0[11]}}, x_lane0_0[11:2]} - x_lane0_0, x_lane0_0[1:0]};
   assign x_lane1_1_add4 = {{x_lane1_1_add2[23], x_lane1_1_add2[23:10]} + {x_lane1_1_add3[13], x_lane1_1_add3},
@@ -391,7 +391,7 @@ module sas_wide (
   assign x_lane1_2 = x_lane1_2_add3[24:13];
   wire [23:0] x_lane1_3_multiply1_t = x_lane0_0_s2_lag1 * u_lane1_s2;
   assign x_lane1_3_multiply1 = x_lane1_3_multiply1_t[22:0];
-  assign x_lane1_3_add3 = {{x_lane1_3_multiply1[22], x_lane1_3_multiply1[22:9]} - x_lane1_3_add2_s2,
+  assign x_lane1_3_add3 = {{x_lane1_3_multiply1[22], x_lane1_3_multiply1[22:9]} + x_lane1_3_add2_s2,
         x_lane1_3_multiply1[8:0]};
   assign x_lane1_3_add4 = {{{2{x_lane0_2[11]}}, x_lane0_2[11:2]} - x_lane0_2, x_lane0_2[1:0]};
   assign x_lane1_3_add5 = {{x_lane1_3_add3[23], x_lane1_3_add3[23:10]} - {x_lane1_3_add4[13], x_lane1_3_add4},

@@ -19,9 +19,9 @@ from hwres.schedule.cells import (
     signed_range,
     signed_width,
 )
-from hwres.schedule.timing import Moment
+from hwres.schedule.timing import UNBOUNDED, Moment
 
-LOOP_STAGE = 10**9  # later than all outside a loop, so that what comes from there is summed there
+LOOP_STAGE = 10**9  # for a loop that has no stage yet: later than all that it reads
 GATED_BITS = 2  # a factor this narrow is not worth a multiplier
 
 
@@ -89,7 +89,15 @@ class Circuit:
     def tree(self, summands: Sequence[Operand], width: int | None = None) -> Operand:
         """The sum of some operands, which is negated only if they all are."""
         order = count()
-        queue = sorted((self._priority(operand), next(order), operand) for operand in summands)
+        inside = [operand for operand in summands if operand.cell in self._guesses]
+        outside = [operand for operand in summands if operand.cell not in self._guesses]
+        queue = [(self._priority(operand), next(order), operand) for operand in inside or outside]
+        if inside and outside:
+            # A loop's drive is summed outside it. It comes from afar, so it goes last among the earliest.
+            stage, time, _ = min(queue)[0]
+            queue.append(((stage, time, UNBOUNDED), next(order), self.tree(outside, width)))
+        heapq.heapify(queue)
+        summands = [operand for _, _, operand in queue]
         lowest, positives = min(o.shift for o in summands), sum(not o.negated for o in summands)
         while len(queue) > 1:
             low, high = sorted((heapq.heappop(queue)[-1] for _ in range(2)), key=lambda o: o.shift)
