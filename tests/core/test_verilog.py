@@ -24,10 +24,10 @@ SHAPES = [Shape(1), Shape(3), Shape(4), signed(1), signed(3), signed(5)]
 class Jumble(wiring.Component):
     """Random expressions of every operator, in wires, registers, branches and a memory."""
 
-    def __init__(self, seed, outputs):
+    def __init__(self, seed):
         self.seed, rng = seed, random.Random(seed)
         members = {f"i{k}": In(shape) for k, shape in enumerate(SHAPES)}
-        members |= {f"o{k}": Out(Shape(rng.randint(1, 12), rng.random() < 0.5)) for k in range(outputs)}
+        members |= {f"o{k}": Out(Shape(rng.randint(1, 12), rng.random() < 0.5)) for k in range(6)}
         super().__init__(members)
 
     def elaborate(self, platform):
@@ -81,36 +81,38 @@ class Jumble(wiring.Component):
         return m
 
 
-def amaranths(component):
+def amaranths(component, name):
     domain, aresetn = ClockDomain("sync"), Signal(name="aresetn")
     domain.clk.name = "aclk"
     fragment = Fragment.get(component, None)
     fragment.add_domains(domain)
     fragment.add_statements("comb", domain.rst.eq(~aresetn))
     ports = [domain.clk, aresetn, *(pin.signal for pin in pins_of(component))]
-    return rtlil.convert_fragment(fragment, ports, "theirs", emit_src=False)[0]
+    return rtlil.convert_fragment(fragment, ports, name, emit_src=False)[0]
 
 
-def prove_equal(ours, theirs, folder):
-    (folder / "ours.v").write_text(ours)
-    (folder / "theirs.il").write_text(theirs)
-    script = [
-        "read_verilog ours.v; read_rtlil theirs.il; setattr -mod -unset top; proc -norom",
-        "flatten; memory -nordff; opt -fast -keepdc",
-        "miter -equiv -flatten -make_assert ours theirs miter",
-        "sat -verify -prove-asserts -set-init-zero -seq 3 miter",
-    ]
+def prove_equal(seeds, folder, edit=str):
+    """Many small designs are far quicker to prove than one large one."""
+    script = []
+    for seed in seeds:
+        (folder / f"{seed}.v").write_text(edit(convert(Jumble(seed), "ours")))
+        (folder / f"{seed}.il").write_text(amaranths(Jumble(seed), "theirs"))
+        script += [
+            f"design -reset; read_verilog {seed}.v; read_rtlil {seed}.il; setattr -mod -unset top",
+            "proc -norom; flatten; memory -nordff; miter -equiv -flatten -make_assert ours theirs miter",
+            "hierarchy -top miter; opt -fast -keepdc; sat -verify -prove-asserts -set-init-zero -seq 3",
+        ]
     yosys(script, folder)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
-def test_random_designs_are_proved_equal_for_three_clocks(seed, tmp_path):
-    prove_equal(convert(Jumble(seed, 120), "ours"), amaranths(Jumble(seed, 120)), tmp_path)
+@pytest.mark.parametrize("seeds", [range(8), pytest.param(range(8, 40), marks=pytest.mark.slow)])
+def test_random_designs_are_proved_equal_for_three_clocks(seeds, tmp_path):
+    prove_equal(seeds, tmp_path)
 
 
 def test_that_proof_can_fail(tmp_path):
     with pytest.raises(CheckError, match="proof did fail"):
-        prove_equal(convert(Jumble(0, 30), "ours").replace(" - ", " + "), amaranths(Jumble(0, 30)), tmp_path)
+        prove_equal(range(8), tmp_path, lambda text: text.replace(" - ", " + "))
 
 
 def test_a_signal_with_two_drivers_is_refused():
