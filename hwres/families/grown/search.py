@@ -18,7 +18,7 @@ BUILT_PRICE = 0.003
 ROUNDS = 72
 WORK = 7e5  # arithmetic allowed for each training row, in the units of `Growth.work`
 WORK_ROWS = (12_000, 40_000)  # the allowance stops shrinking, and growing, at these sizes
-DOUBT = 0.4
+DOUBT = 1.1
 LEAST_STAGES = 20  # a loop must be small enough to be copied this often
 
 
@@ -62,9 +62,8 @@ def _unrolled(study: Study, budget: Budget, model: starts.Rational, rival: float
     if not all(line.advance(HEATS - 3).best.error < behind * rival for behind in (10, 1)):
         return []
     line.advance(HEATS)
-    # A loop magnifies the faults of its terms on loud input: the louder, the more a simple one is forgiven.
-    tolerated = (1 + DOUBT * (study.gain - 1)) * line.best.error
-    loop = next(snapshot.net for snapshot in line.history if snapshot.error <= tolerated)
+    # Every term of the loop is paid for in each stage, so a simpler one gets the benefit of the doubt.
+    loop = next(snapshot.net for snapshot in line.history if snapshot.error <= DOUBT * line.best.error)
     loop = refine(Fit(loop, study.sheet(study.top)), 4).net
     chains = (unroll(study, loop, budget.share(share)) for share in (1, 1 / 2, 1 / 4))
     return [Snapshot(chain, study.error(chain)) for chain in chains if chain is not None]
