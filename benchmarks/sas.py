@@ -34,7 +34,7 @@ def main():
             results = np.array([measure(task, seed, settings) for seed in SEEDS])
             error, cost, looseness = np.median(results, axis=0)
             worst = results[:, 0].max()
-            print(f"| {title} | {law} | {error:.3g} | {worst:.3g} | {cost:,.0f} | {looseness:.0f} |")
+            print(f"| {title} | {law} | {error:.3g} | {worst:.3g} | {cost:,.0f} | {looseness:.3g} |")
 
 
 if __name__ == "__main__":
