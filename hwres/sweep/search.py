@@ -50,6 +50,7 @@ def sweep(
     _check(device, synth, route, costs, jobs, scheduler)
     require("matplotlib", "report")
     chip = find_device(device or "ecp5-85")
+    space = [replace(design, options=chip.adapt(design.options, given.get("clock"))) for design in space]
     dataset = as_dataset(inputs, targets) if labels is None else labelled(inputs, labels)  # type: ignore[arg-type]
     training, starts = hold_out(dataset, space[0].settings.test)
     hold_out(training, VALIDATION_SHARE)  # too few rows are refused here, not by every trial

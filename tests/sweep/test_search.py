@@ -15,7 +15,7 @@ from hwres.sweep import sweep
 from hwres.sweep.results import front_of
 from hwres.sweep.space import designs
 from hwres.sweep.store import opened
-from hwres.synth import estimate, synth
+from hwres.synth import estimate, find_device, synth
 
 QUICK = {"family": "sas", "degree": 1, "options": {"ring": 0.5, "share": 0.25, "recent": True}, "jobs": 1}
 
@@ -109,6 +109,15 @@ def test_a_failed_trial_is_reported_and_the_others_go_on(data_file, tmp_path, ca
     assert facts["failed"] == 3 and "the budget allows 1" in failures[0] and "DSP blocks" in failures[2]
 
 
+def test_a_row_is_the_core_that_export_gives_for_the_same_options(data_file, tmp_path, capsys):
+    core = ["--device", "up5k", "--clock", "20", "--bare"]
+    words = "--family sas --degree 1 --units 3 --bits 12 --jobs 1 --json"
+    assert main(["sweep", data_file, "-o", str(tmp_path / "out"), *words.split(), *core]) == 0
+    (row,) = json.loads(capsys.readouterr().out)["front"]
+    assert main(["export", str(tmp_path / "out" / row["model"]), "-o", str(tmp_path / "rtl"), *core]) == 0
+    assert json.loads((tmp_path / "rtl/hwres_core.json").read_text())["latency"] == row["latency"]
+
+
 def test_a_sweep_in_which_all_fails_says_why(recording, tmp_path):
     with pytest.raises(InputError, match=r"no design succeeded.*the budget allows 1"):
         sweep(*recording, folder=tmp_path, budget=1, **QUICK)
@@ -171,7 +180,10 @@ def test_synthesis_replaces_the_estimates_of_the_front(recording, tmp_path):
     )  # fmt: skip
     (winner,) = results.front
     assert sorted(row["resources_from"] for row in results.rows) == ["estimate", "synthesis"]
-    report = synth(hwres.load_model(tmp_path / winner["model"]), "up5k", CoreOptions(bare=True))
+    device = find_device("up5k")
+    report = synth(
+        hwres.load_model(tmp_path / winner["model"]), device, device.adapt(CoreOptions(bare=True), None)
+    )
     assert winner["speed_from"] == "place and route"
     assert (winner["luts"], winner["samples_per_second"]) == (
         report.resources.luts,
