@@ -39,7 +39,8 @@ _unsigned = np.uint32  # numba tests every signed index for wrapping around
 def _compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Without numba's runtime, which would count references to the arrays in the inner loops."""
     options["_nrt"] = False
-    return njit(**options)
+    decorator: Callable[[Callable[..., Any]], Callable[..., Any]] = njit(**options)
+    return decorator
 
 
 @_compiled(forceinline=True)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from hwres.engine import Converter, Runner, kernel
 from hwres.errors import InputError
 from hwres.fixed import Port, quantize
-from hwres.graph import Builder
+from hwres.graph import Builder, concatenate, constant
 from tests.graphs import evaluate, random_codes, random_program
 
 
@@ -168,3 +168,11 @@ def test_fault_4_the_converter_equals_the_ports():
         assert (codes.tolist(), clipped) == (expected.tolist(), outside)
     steps = np.array([0.5, 0.25, 2])
     assert Converter(ports, ranges, steps)(samples)[0].tolist() == (expected * steps).tolist()
+
+
+def test_a_graph_with_nothing_to_compute_or_only_constants_runs():
+    g = Builder()
+    u = g.input("u", 1)
+    assert_equals_oracle(quantize(g.build(states=u)), 20)
+    constants = [g.sum("level", constant(np.linspace(-1, 1, size))) for size in (1, 70)]
+    assert_equals_oracle(quantize(g.build(states=concatenate(constants))), 20)
