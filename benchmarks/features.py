@@ -64,14 +64,14 @@ def model(family, units=None):
 
 
 def both(api, words):
-    """The least of three runs each, or of fewer where they take seconds."""
+    """The least of three runs each, or of as many as start within a second."""
 
     def afresh(work):
         shutil.rmtree("swept", ignore_errors=True)  # a sweep would resume
         work()
 
     works = api, partial(command, words)
-    return [fastest(partial(afresh, work), rounds=3, patience=1.5)[0] for work in works]
+    return [fastest(partial(afresh, work), rounds=3, patience=1)[0] for work in works]
 
 
 def row(work, small, large):
