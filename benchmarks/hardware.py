@@ -32,9 +32,11 @@ class Row:
 
 
 ROWS = {
-    "narma": Row("narma10", {"budget": 64}, {"clock": 175}),
+    "narma": Row("narma10", {"budget": 64, "loop_delay": 2, "options": {"adders": 80}}, {"clock": 210}),
     "narma-wide": Row(
-        "narma10", {"budget": 32, "loop_delay": 4, "options": {"adders": 32}}, {"samples_per_clock": 4}
+        "narma10",
+        {"budget": 32, "loop_delay": 4, "options": {"adders": 32}},
+        {"samples_per_clock": 4, "clock": 210},
     ),
     "amplifier": Row(
         "dpa", {"budget": 18, "bits": 14, "options": {"adders": 64}, **CONVERTERS}, {"clock": 175}
@@ -42,12 +44,13 @@ ROWS = {
     "amplifier-wide": Row(
         "dpa",
         {"budget": 12, "bits": 14, "loop_delay": 6, "options": {"adders": 56}, **CONVERTERS},
-        {"samples_per_clock": 6},
+        {"samples_per_clock": 6, "clock": 175},
     ),
     "sas": Row("narma10", {"family": "sas", "units": 24}, {"clock": 175}),
     "dense": Row(
         "narma10", {"family": "sas", "law": "paper", "units": 200, "degree": 1}, {"multipliers": 32}
     ),
+    "narma-plain": Row("narma10", {"budget": 64}),
     "up5k": Row("narma10", {"budget": 64, "bits": 16}, {"multipliers": 8}, "up5k", 1.5e6),
 }
 RIVAL = "alkaid"

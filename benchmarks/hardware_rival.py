@@ -119,7 +119,7 @@ module {TOP}(input clk, input [{2 * PORT_BITS - 1}:0] x, output [{2 * PORT_BITS 
   reg [{word * (TAPS - 1) - 1}:0] older = 0;
   always @(posedge clk) older <= {{older, newest}};
   basis basis(.clk(clk), .model_inp(x), .model_out(newest));
-  total total(.clk(clk), .model_inp({{older, newest}}), .model_out(y));
+  total_wrapper total(.clk(clk), .model_inp({{older, newest}}), .model_out(y));
 endmodule
 """)
     files = sorted([*folder.glob("*.v"), *folder.glob("total/src/static/*.v")])
