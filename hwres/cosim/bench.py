@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import cocotb
-from cocotb.triggers import ClockCycles, First, RisingEdge, Timer, ValueChange
+from cocotb.triggers import ClockCycles, FallingEdge, First, RisingEdge, Timer, ValueChange
 
 from hwres.cosim import script
 from hwres.cosim.bus import CLOCK_NS, Bus, RefusedError
@@ -27,17 +27,18 @@ _accounts: list[Account] = []
 async def feed_from_the_harness(dut: Any) -> None:
     """Python sleeps while the harness clocks the core, which is what makes long recordings quick."""
     dut.own_clock.value = 1
+    await ClockCycles(dut.aclk, 2)
     for order in _orders:
         if not order.sent:
-            dut.aresetn.value = dut.feeding.value = dut.s_axis_tvalid.value = 0
-            await ClockCycles(dut.aclk, 2)
             account = _open(dut, order)
             dut.to_feed.value = order.beats
             dut.aresetn.value = dut.feeding.value = 1
             while order.abandon and dut.beats_in.value != order.beats and dut.finished.value != 1:
                 await First(ValueChange(dut.beats_in), RisingEdge(dut.finished))
             if not order.abandon:
-                await RisingEdge(dut.finished)
+                # Waiting for an edge costs a comparison in every step, so first sleep while it cannot come.
+                await Timer(order.beats * CLOCK_NS, "ns")
+                await RisingEdge(dut.aclk if dut.finished.value == 1 else dut.finished)
             dut.feeding.value = dut.s_axis_tvalid.value = 0
             await _close(dut, account)
     dut.own_clock.value = 0
@@ -108,9 +109,10 @@ def _open(dut: Any, order: Order) -> Account:
 
 
 async def _close(dut: Any, account: Account) -> None:
-    """Reset the core, which stops the record, and note what the harness saw."""
+    """Reset the core for one clock, which stops the record, and note what the harness saw."""
     dut.aresetn.value, dut.closing.value = 0, 1
-    await ClockCycles(dut.aclk, 2)
+    await RisingEdge(dut.aclk)
+    await FallingEdge(dut.aclk)
     dut.closing.value = 0
     first_in, last_in, first_out, last_out = (
         int(time.value) for time in (dut.first_in, dut.last_in, dut.first_out, dut.last_out)

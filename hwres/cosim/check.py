@@ -2,8 +2,10 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +114,11 @@ def cosim(
         locate(simulator)
         run = _Run(harness, sources, simulator, folder)
         log.info("simulating %s samples with %s", f"{len(plan[0].codes):,}", simulator)
-        accounts, judge = run.play(plan), Judge(model, manifest, harness, folder)
+        judge = Judge(model, manifest, harness, folder)
+        accounts = run.play(plan, meanwhile=partial(judge.follow, plan[0]))
+        if accounts[0].beats_out < plan[0].order.beats:
+            # The judge has taken rows of the trials for the recording's.
+            judge = Judge(model, manifest, harness, folder)
         for number, (episode, account) in enumerate(zip(plan, accounts, strict=True)):
             judge.weigh(number, episode, account)
         verdict = _verdict(model, manifest, judge, plan, accounts[0], simulator, len(harness.probed))
@@ -197,7 +203,13 @@ class _Run:
     simulator: str
     folder: Path
 
-    def play(self, plan: list[Episode], waves: bool = False) -> list[Account]:
+    def play(
+        self,
+        plan: list[Episode],
+        waves: bool = False,
+        meanwhile: Callable[[Callable[[int], bool]], None] | None = None,
+    ) -> list[Account]:
+        """`meanwhile` gets a function that waits for so many rows of the record, and says if they came."""
         bench = self.folder / "bench.v"
         bench.write_text(self.harness.verilog(), encoding="ascii")
         with (self.folder / "stimulus.bin").open("wb") as stimulus:
@@ -207,13 +219,25 @@ class _Run:
         script.save(self.folder / "orders.pickle", [episode.order for episode in plan])
         record = self.folder / "record.bin"
         record.write_bytes(b"")
-        size = sum(episode.order.beats for episode in plan) * self.harness.row.itemsize
+        beats = sum(episode.order.beats for episode in plan)
         arguments = [*self.sources, bench], TOP, "hwres.cosim.bench", self.folder, self.simulator
         with ThreadPoolExecutor(1) as pool:
             job = pool.submit(simulate, *arguments, tests=BENCH_TESTS, waves=waves)
-            for percent in progress(range(1, 101), "simulating"):
-                while not job.done() and 100 * record.stat().st_size < percent * size:
-                    wait([job], 0.2)
+            percents, shown = iter(progress(range(1, 101), "simulating")), 0
+
+            def has_rows(count: int) -> bool:
+                nonlocal shown
+                while True:
+                    ended, rows = job.done(), record.stat().st_size // self.harness.row.itemsize
+                    while shown < min(100 * rows // beats, 100):
+                        shown = next(percents)
+                    if ended or rows >= count:
+                        return rows >= count
+                    wait([job], 0.05)
+
+            if meanwhile:
+                meanwhile(has_rows)
+            has_rows(beats)
             job.result()
         return script.load(self.folder / "accounts.pickle")
 

@@ -13,7 +13,7 @@ from hwres.fixed import Port, Program
 from hwres.graph.netlist import Integers
 from hwres.schedule.registers import Control
 
-PIECE_VALUES = 1 << 19
+PIECE_VALUES = 1 << 18
 
 
 class Replay:

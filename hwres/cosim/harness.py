@@ -72,6 +72,7 @@ class Harness:
         macros = {
             "INPUT_BITS": [self._inputs.width],
             "OUTPUT_BITS": [self._outputs.width],
+            "BEAT_WORDS": [-(-self._outputs.width // _WORD)],
             "RING_BITS": [manifest["queue_depth"].bit_length()],
             "PATIENCE": [2 * (manifest["latency"] + manifest["cycles_per_beat"] + LONGEST_GAP)],
             "DECLARATIONS": [*map(_declaration, others), *self._ties(), *rings],
@@ -102,7 +103,7 @@ class Harness:
                 f" reg [{self._manifest['queue_depth'].bit_length() - 1}:0] {at} = 0;",
                 f"if (!aresetn) {at} = 0; else if (core.{probes[0]['strobe']})"
                 f" begin {ring}[{at}] = {{{lanes}}}; {at} = {at} + 1; end",
-                f'$fwrite(record, "%u", {ring}[oldest]);',
+                f"`RECORD({ring}[oldest], {self._lane * len(group) // 8});",
             )
 
     def stimulus(self, codes: Integers, lasts: Flags, gaps: Integers) -> bytes:
@@ -114,7 +115,9 @@ class Harness:
         beat_bytes = self._outputs.width // 8
         rows = np.fromfile(folder / "record.bin", self.row, count, offset=first * self.row.itemsize)
         spare = 64 - np.array([self._manifest["probes"][k]["width"] for k in self.probed], np.int64)
-        states = rows["states"].astype(np.int64) << spare >> spare
+        states = rows["states"].astype(np.int64)
+        states <<= spare
+        states >>= spare
         return Rows(rows["last"] > 0, np.ascontiguousarray(rows["beat"][:, :beat_bytes]), states)
 
 

@@ -81,14 +81,22 @@ module hwres__bench;
     if (aresetn && given && beats_out == beats_in) surplus <= 1;
   end
 
-  // The record. Each state waits in a ring for its beat's output; %u writes whole 32-bit words.
+  // The record. Each state waits in a ring for its beat's output. Values are written as whole 32-bit words,
+  // which Verilator's %u does byte by byte, in more time than it takes to simulate a core.
+`ifdef VERILATOR
+`define RECORD(value, bytes) \
+  $c("{ const auto words = ", value, "; fwrite(&words, ", bytes, ", 1, VL_CVT_I_FP(", record, ")); }")
+`else
+`define RECORD(value, bytes) $fwrite(record, "%u", value)
+`endif
+  wire [`BEAT_WORDS*32+31:0] beat = {m_axis_tdata, 31'b0, m_axis_tlast};
   integer record, rows = 0;
   initial record = $fopen("record.bin", "wb");
   wire [`RING_BITS-1:0] oldest = beats_out[`RING_BITS-1:0];
   always @(posedge aclk) begin
     `KEEP_STATES
     if (aresetn && given) begin
-      $fwrite(record, "%u%u", {31'b0, m_axis_tlast}, m_axis_tdata);
+      `RECORD(beat, 4 * `BEAT_WORDS + 4);
       `WRITE_STATES
       rows = rows + 1;
     end

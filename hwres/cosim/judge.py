@@ -1,5 +1,7 @@
 """Comparing what a core did with what the model says."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from hwres.cosim.expected import Replay, bypassed
 from hwres.cosim.harness import Harness
 from hwres.cosim.script import Account
 from hwres.export.manifest import Manifest
-from hwres.graph.netlist import LEAVES, Integers
+from hwres.graph.netlist import LEAVES, Flags, Integers
 from hwres.model import Model
 from hwres.schedule.layout import Layout, Layouts
 from hwres.schedule.registers import Control
@@ -35,13 +37,23 @@ class Judge:
         self.findings: list[Finding] = []
         self.mismatches = self.saturations = 0
         self.max_float_error = 0.0
+        self._found: list[tuple[int, str]] = []
+        self._followed: int | None = None
+
+    def follow(self, recording: Episode, has_rows: Callable[[int], bool]) -> None:
+        """Compare the first episode while it is simulated. This holds only if all of its beats come out."""
+        beats = recording.order.beats
+        with suppress(EOFError):
+            self._followed = self._compare_beats(recording, Account(), beats, True, has_rows)
 
     def weigh(self, number: int, episode: Episode, account: Account) -> None:
-        self._found: list[tuple[int, str]] = []
-        order = episode.order
+        order, saturated = episode.order, self._followed if number == 0 else None
         beats = min(account.beats_out, order.beats)
+        if saturated is None:
+            self._found = []
         if len(account.switched_at) == len(episode.switches):
-            saturated = self._compare_beats(episode, account, beats, with_float=number == 0)
+            if saturated is None:
+                saturated = self._compare_beats(episode, account, beats, with_float=number == 0)
             self._compare_counters(episode, account, saturated)
             self.saturations += saturated * (number == 0)
         for address, read, expected in zip(order.reads, account.reads, episode.reads, strict=False):
@@ -64,7 +76,14 @@ class Judge:
             self.mismatches += 1
             self._found.append((beat, text))
 
-    def _compare_beats(self, episode: Episode, account: Account, beats: int, with_float: bool) -> int:
+    def _compare_beats(
+        self,
+        episode: Episode,
+        account: Account,
+        beats: int,
+        with_float: bool,
+        has_rows: Callable[[int], bool] | None = None,
+    ) -> int:
         """Returns the number of beats in which the model saturates."""
         model, lanes, program = self._model, self._lanes, self._model.program
         split, probed, saturated = len(program.states), self._harness.probed, 0
@@ -76,6 +95,8 @@ class Judge:
             account.switched_at, beats, wires
         ):
             stop = start + len(trace.values)
+            if has_rows and not has_rows(stop):
+                raise EOFError
             rows = self._harness.rows(self._folder, account.first_row + start, stop - start)
             states, outputs = np.hsplit(trace.values.reshape(-1, len(wires)), [split])
             if Control.BYPASS in episode.control:
@@ -85,7 +106,7 @@ class Judge:
             self._compare(seen, states, start, state_names)
             self._compare(self._layouts.outputs.unpack(rows.beats), outputs, start, output_names)
             if not self._manifest["options"]["bare"]:
-                self._compare_lasts(rows.lasts.tolist(), episode, start)
+                self._compare_lasts(rows.lasts, episode, start)
             sides = (
                 (self._layouts.outputs, outputs, output_names),
                 (self._layouts.states, states, state_names),
@@ -96,7 +117,7 @@ class Judge:
                     self._compare(
                         _codes(data, layout), expected, start, [f"{name} on the bus" for name in names]
                     )
-                    self._compare_lasts(list(lasts), episode, start)
+                    self._compare_lasts(np.array(lasts), episode, start)
             if reference:
                 exact = reference.run(start, stop, program.states).values.reshape(states.shape)
                 errors = np.abs(seen * program.lsb[program.states] - exact)
@@ -115,7 +136,7 @@ class Judge:
             self._found.append((sample // self._lanes, f"at sample {sample}, {names[column]}: {values}"))
             self.mismatches += int(wrong.sum())
 
-    def _compare_lasts(self, lasts: list[bool], episode: Episode, start: int) -> None:
+    def _compare_lasts(self, lasts: Flags, episode: Episode, start: int) -> None:
         seen, expected = (
             np.repeat(flags, self._lanes)[:, None] for flags in (lasts, episode.lasts[start:][: len(lasts)])
         )

@@ -1,6 +1,7 @@
 """What the bench is to do and what it saw, as the two processes pass it to each other."""
 
 import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ class Account:
     switched_at: list[int] = field(default_factory=list)
     counters: list[int] = field(default_factory=list)
     """SAMPLES and SATURATIONS at the end."""
-    received: list[list[tuple[int, bool]]] = field(default_factory=list)
+    received: Sequence[Sequence[tuple[int, bool]]] = field(default_factory=list)
     """The beats of the output and of the tap, as the bus models got them."""
 
 

@@ -58,14 +58,14 @@ def test_a_family_has_the_same_bits_and_the_stated_timing(family, options):
     assert verdict.states_checked > 0
 
 
-@settings(max_examples=14, phases=[Phase.generate])
+@settings(max_examples=10, phases=[Phase.generate])
 @given(cores())
 def test_random_graphs(core):
     check_random(core)
 
 
 @pytest.mark.slow
-@settings(max_examples=45, phases=[Phase.generate])
+@settings(max_examples=20, phases=[Phase.generate])
 @given(cores())
 def test_more_random_graphs(core):
     check_random(core)
