@@ -10,7 +10,8 @@ from scipy.signal import lfilter
 
 from hwres.families.grown.budget import Budget
 from hwres.families.grown.constants import approximations, cheapen, look_ahead
-from hwres.families.grown.net import HINGE, ONE, Cell, Kind, Net, Term, anchored, tidy
+from hwres.families.grown.margins import widened
+from hwres.families.grown.net import HINGE, LIMITER, ONE, Cell, Kind, Net, Term, anchored, tidy
 from hwres.families.grown.prune import prune
 from hwres.families.grown.refine import Fit, refine
 from hwres.families.grown.sheet import Sheet, lay_out
@@ -181,3 +182,20 @@ def test_each_recording_on_a_sheet_starts_from_rest():
     sheet = lay_out(segments, [TRAIN], 1000, 28)
     assert len(sheet.rows) == len(U)
     assert Fit(tidy(net), sheet).error < 1e-10
+
+
+def test_noise_centres_a_threshold_that_no_training_symbol_contradicts():
+    rng = np.random.default_rng(0)
+    symbols = rng.choice([-1.0, 1.0], 4000)
+    sheet = sheet_of(0.5 * symbols + rng.uniform(-0.3, 0.3, 4000), symbols)
+    net = Net.blank(1, 1)
+    step = net.mix([net.term(net.inputs[0], 0, 40), net.term(ONE, 0, -6)], bounds=LIMITER)
+    net.extend(net.outputs[0], net.term(step))
+    net = tidy(net)
+    assert Fit(net, sheet).error < 1e-10  # with its threshold at 0.15, next to the nearest symbol
+
+    ramp = sheet_of(np.linspace(-0.5, 0.5, 1001), np.zeros(1001))
+    threshold = np.mean(outputs(widened(net, sheet, rng)[0], ramp) < 0) - 0.5
+    assert abs(threshold) < 0.05
+    analogue = replace(sheet, targets=sheet.given[1:])
+    assert widened(net, analogue, rng) == (net, analogue)

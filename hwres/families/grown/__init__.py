@@ -15,6 +15,7 @@ from hwres.families.grown.budget import Budget, least_budget, usual_adders
 from hwres.families.grown.constants import cheapen, look_ahead
 from hwres.families.grown.emit import emit
 from hwres.families.grown.growth import Snapshot
+from hwres.families.grown.margins import widened
 from hwres.families.grown.search import search
 from hwres.families.grown.shallow import MOST_OUTPUTS, shallow
 from hwres.families.grown.study import Study
@@ -55,7 +56,8 @@ def _grown(study: Study, budget: Budget) -> list[Candidate]:
     for net, _ in sorted(front, key=merit):
         if len(candidates) < 2 and (adders := budget.cost(net).adders) < most:
             most = SMALLER * adders
-            if cheap := cheapen(look_ahead(net, budget.loop_delay), study.whole, budget):
+            last = widened(look_ahead(net, budget.loop_delay), study.whole, study.problem.rng(5))
+            if cheap := cheapen(*last, budget):
                 graph, mask = emit(cheap, [study.whole, study.validation], study.loud, settings.bits)
                 candidates.append(Candidate(graph, mask, details))
     return candidates
