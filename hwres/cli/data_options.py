@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hwres.data import Options
@@ -51,8 +51,11 @@ def options(args: Namespace) -> Options:
     """The parsed options of `add` or of `add_reading`, for `load` or for `read`."""
     from hwres.data import Options
 
-    given = {field.name: value for field in fields(Options) if (value := getattr(args, field.name, None))}
-    return Options(**given | {"target_files": tuple(given.get("target_files", ()))})
+    given: dict[str, Any] = {
+        field.name: value for field in fields(Options) if (value := getattr(args, field.name, None))
+    }
+    given["target_files"] = tuple(given.get("target_files", ()))
+    return Options(**given)
 
 
 def whole(text: str) -> int:

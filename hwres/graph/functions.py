@@ -80,7 +80,7 @@ def _pieces(function: Function, reach: float, tolerance: float) -> Reals:
     probes = np.linspace(-1, 1, 33)
     for degree in range(1, MAX_DEGREE + 1):
         nodes = chebyshev.chebpts1(degree + 1)
-        for count in 2 ** np.arange(1, _exponent(MAX_PIECES) + 1):
+        for count in (2 << power for power in range(_exponent(MAX_PIECES))):
             centres, half = _centres(reach, count), reach / count
             coefficients = polynomial.polyfit(nodes, function(centres + half * nodes[:, None]), degree)
             errors = polynomial.polyval(probes, coefficients) - function(centres[:, None] + half * probes)

@@ -41,7 +41,7 @@ def _two_factors(code: int, word: int) -> tuple[int, int] | None:
     """Two words whose product is this code, if there are any: the first is as small as it can be."""
     limit = 1 << word - 1
     candidates = np.arange(abs(code) // limit + 1, min(isqrt(abs(code)) + 2, limit))
-    divisors = candidates[code % candidates == 0] if len(candidates) else ()
+    divisors = candidates[code % candidates == 0]
     return (int(divisors[0]), code // int(divisors[0])) if len(divisors) else None
 
 
@@ -159,7 +159,7 @@ class _Lowering:
                 steps += self._product(*variables, shift=_zeros(scale), lag=lag, negative=scale < 0)
                 continue
             if not variables and (pair := _two_factors(scale, self.word)):
-                steps.append(Step(*map(constant, pair), 0, lag, abs(scale)))
+                steps.append(Step(constant(pair[0]), constant(pair[1]), 0, lag, abs(scale)))
                 continue
             least, most = max(signed_width(scale) - self.word, 0), _zeros(scale)
             usual = (s for s in (*sorted(shifts), self.word - 1) if least <= s <= most)

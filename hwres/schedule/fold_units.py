@@ -288,7 +288,8 @@ class Assembler:
 
 def _tables(jobs: list[Job]) -> tuple[dict[tuple[int, ...], int], tuple[int, ...]]:
     """The tables in one memory, largest first so that each is aligned, and where each starts."""
-    bases, entries = {}, []
+    bases = {}
+    entries: list[int] = []
     for table in sorted({job.table for job in jobs if job.table}, key=lambda table: (-len(table), table)):
         bases[table] = len(entries)
         entries += table

@@ -87,7 +87,7 @@ class _Trial:
         """Loud and quiet stretches: at full scale alone, much of a model would lie at its limits."""
         low, high = limits(program.width[program.inputs])
         quieter = np.repeat(self.rng.choice([0, 1, 1, 2, 2, 4], samples), 16)[:samples, None]
-        return self.rng.integers(low, high + 1, (samples, len(low))) >> quieter
+        return np.asarray(self.rng.integers(low, high + 1, (samples, len(low))) >> quieter)
 
     def _exchange(self, sent: list[int]) -> list[list[int]]:
         """The beats of the output and, with a tap, of the states. A quarter of the beats come late."""
