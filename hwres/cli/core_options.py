@@ -31,8 +31,8 @@ def given_core_options(args: Namespace) -> "CoreOptions | None":
     """None if the command line has no core option."""
     from hwres.schedule import CoreOptions
 
-    given = {field.name: getattr(args, field.name, None) for field in fields(CoreOptions)}
-    given = {name: value for name, value in given.items() if value is not None}
+    names = (field.name for field in fields(CoreOptions))
+    given = {name: value for name in names if (value := getattr(args, name, None)) is not None}
     return CoreOptions(**given) if given else None
 
 
