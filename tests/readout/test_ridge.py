@@ -49,7 +49,8 @@ def test_fault_11_weights_survive_quantisation_in_a_hundred_collinear_fits():
         )
         y = x @ rng.normal(size=20) / 8 + 1e-3 * rng.normal(size=300)
         readout = fit_ridge(*halves(x, y), grid=Grid(12))
-        assert np.abs(readout.weights).max() < 4
+        codes = (readout.weights * 2**20).astype(int)
+        assert np.abs(codes).max() // np.gcd.reduce(codes[0]) < 2**11
         assert np.std(x @ readout.weights[0] + readout.bias - y) < 1.2e-3
 
 
