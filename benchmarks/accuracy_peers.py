@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from reservoirpy.nodes import Reservoir
 
-WASHOUT = 100
+WASHOUT = 100  # rows left out at each end, where the past or the future is missing
 UNITS = 200
 TUNING_ROWS = 8000
 # Spectral radius, input scaling, and the size of the random bias.
@@ -26,7 +26,7 @@ class Peer(NamedTuple):
 def ridge(features, targets):
     """Weights for the penalty that validates best, trained on all rows, and their validation error."""
     split = len(features) * 4 // 5
-    parts = [(features[rows], targets[rows]) for rows in (slice(WASHOUT, split), slice(split, None))]
+    parts = [(features[rows], targets[rows]) for rows in (slice(WASHOUT, split), slice(split, -WASHOUT))]
     (gram, pull), (more_gram, more_pull) = ((x.conj().T @ x, x.conj().T @ y) for x, y in parts)
 
     def solve(gram, pull, penalty):
@@ -86,10 +86,10 @@ class Monomial(NamedTuple):
 
 
 def monomials(task):
-    """24 taps of orders 1 to 5, and on the middle 8 the envelope up to 2 samples early or late."""
+    """24 taps of orders 1 to 7, and on the middle 8 the envelope up to 2 samples early or late."""
     first = -min(task.options.get("delay", 0), 8)
     lags, middle = range(first, first + 24), range(max(first, -3), max(first, -3) + 8)
-    aligned = [Monomial(lag, order) for lag in lags for order in range(5)]
+    aligned = [Monomial(lag, order) for lag in lags for order in range(7)]
     skewed = [Monomial(*term) for term in itertools.product(middle, range(1, 5), (-2, -1, 1, 2))]
     return aligned + [term for term in skewed if term.lag + term.skew >= first]
 
@@ -127,7 +127,7 @@ def budget_polynomial(task):
     """The best terms within our budget: forward selection by gain per multiplication, then swaps."""
     terms = monomials(task)
     columns = np.column_stack([_columns(task.train.inputs[0], terms), task.train.targets[0] @ [1, 1j]])[
-        WASHOUT:
+        WASHOUT:-WASHOUT
     ]
     gram = columns.conj().T @ columns
     gram += 1e-10 * np.diag(gram.diagonal())

@@ -6,6 +6,7 @@ cheap `constants` and written as a graph (`emit`).
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -56,10 +57,14 @@ def _grown(study: Study, budget: Budget) -> list[Candidate]:
     for net, _ in sorted(front, key=merit):
         if len(candidates) < 2 and (adders := budget.cost(net).adders) < most:
             most = SMALLER * adders
-            last = widened(look_ahead(net, budget.loop_delay), study.whole, study.problem.rng(5))
-            if cheap := cheapen(*last, budget):
-                graph, mask = emit(cheap, [study.whole, study.validation], study.loud, settings.bits)
+            net, sheet = widened(look_ahead(net, budget.loop_delay), study.whole, study.problem.rng(5))
+            # Wider margins cost error, so a readout or a rival chosen by error would undo them.
+            frozen = sheet is not study.whole
+            if cheap := cheapen(net, sheet, replace(budget, readout=0) if frozen else budget):
+                graph, mask = emit(cheap, [sheet, study.validation], study.loud, settings.bits)
                 candidates.append(Candidate(graph, mask, details))
+                if frozen:
+                    break
     return candidates
 
 
