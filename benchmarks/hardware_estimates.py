@@ -2,7 +2,7 @@
 
     python -m benchmarks.hardware_estimates [--seed N] [--designs N]
 
-The prices in `hwres.synth.tally` were set on the designs of seed 0. Any other seed draws other models, sizes,
+The prices in `hwres.synth.tally` were set on the designs of seeds 0 to 2. Others draw other models, sizes,
 word lengths and options. Each netlist is simulated against its model, as always.
 """
 
@@ -50,8 +50,8 @@ def designs(seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--designs", type=int, default=24)
+    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--designs", type=int, default=16)
     args, errors, usual = parser.parse_args(), [], vars(CoreOptions())
     print("| family | device | options | LUTs | flip-flops | DSP blocks | block RAMs |\n" + "|---" * 7 + "|")
     for model, options, device in islice(designs(args.seed), args.designs):

@@ -39,7 +39,7 @@ _4K = (256, 16), (512, 8), (1024, 4), (2048, 2)
 FABRICS = {
     "ecp5": Fabric(1.05, 0.85, 0.9, 1.0, 0.7, 16, (16, 1.5, 1.0), _18K, 128),
     "ice40": Fabric(1.0, 0.85, 0.9, 1.0, 0.7, 16, (1, 0, 1.0), _4K, 64),
-    "xc7": Fabric(0.97, 0.5, 0.7, 0.8, 0.2, 64, (32, 0.67, 1.33), _18K, 129),
+    "xc7": Fabric(0.97, 0.5, 0.7, 0.8, 0.6, 64, (32, 0.67, 1.33), _18K, 129),
 }
 PRICED = "adder", "mux", "gate", "control"
 
@@ -96,7 +96,7 @@ class Tally(Counter[str]):
         """The same as LUTs, and multiplexers over them. Smooth tables have many equal parts, built once."""
         rows = max(1 << (bits.shape[1] - 1).bit_length(), 2)
         padded = np.pad(bits, ((0, 0), (0, rows - bits.shape[1])), "edge").astype(np.uint8)
-        words = min(self.fabric.lut_words, rows)
+        words = rows if rows <= self.fabric.lut_words else 16  # ABC finds no larger parts in a long table
         for size in (words << level for level in range((rows // words).bit_length())):
             parts = padded.reshape(-1, size)
             if size == words:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hwres.schedule.fold import Folded
+from hwres.schedule.fold_control import HIGH
 from hwres.schedule.fold_units import SMALL_RAM, Finisher, Lane
 from hwres.synth.tally import Tally, bits_of
 
@@ -38,7 +39,7 @@ def _control(tally: Tally, plan: Folded) -> None:
         tally.logic(np.array([group.codes for group in groups]).reshape(-1, period))
         tally.add(ffs=stored)
     tally.add(ffs=(plan.stages + 2) * context + plan.options.streams * plan.age_bits + period.bit_length())
-    tally.add(control=20 + 2 * plan.stages + 2 * context + 2 * period.bit_length())
+    tally.add(control=6 + plan.stages + 2 * context + 2 * period.bit_length())
 
 
 def _lane(tally: Tally, plan: Folded, lane: Lane) -> None:
@@ -49,7 +50,9 @@ def _lane(tally: Tally, plan: Folded, lane: Lane) -> None:
     tally.add(
         ffs=2 * word * (2 - sum(tally.held_registers(word))) + bits * (1 + lane.aligns) + lane.amount_bits
     )
-    tally.add(adder=bits, gate=bits * (0.5 + bool(lane.negative)) + (word + len(lane.lag)) * bool(lane.lag))
+    tally.add(
+        adder=bits, gate=bits * (0.5 + bool(lane.negative)) + (word / 2 + len(lane.lag)) * bool(lane.lag)
+    )
     tally.add(mux=min(2 * word, bits) * (len(lane.shift.options) - 1))
     for port in lane.ports:
         tally.add(mux=word * (len(port.source.options) - 1))
@@ -74,7 +77,9 @@ def _finisher(tally: Tally, plan: Folded, finisher: Finisher) -> None:
         levels = (finisher.most_drop - finisher.least_drop).bit_length()
         tally.add(mux=levels * (picked + bits) / 2, adder=levels, ffs=levels)
     tally.add(ffs=2 * bits + max(finisher.width, plan.word) + plan.count_bits + 2, adder=bits)
-    tally.add(gate=(bits + finisher.width) * bool(finisher.guard) + finisher.width * bool(finisher.loads))
+    tally.add(
+        gate=(bits + finisher.width) * bool(finisher.guard) + finisher.width * (finisher.loads != (HIGH,))
+    )
     if plan.machine.tables:
         tally.add(ffs=finisher.width)
     if finisher.table:

@@ -1,10 +1,11 @@
 """The parts of a parallel datapath."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 from hwres.graph import Op
 from hwres.schedule import Pipeline
-from hwres.schedule.cells import Cell, Kind
+from hwres.schedule.cells import Cell, Kind, Operand
 from hwres.synth.tally import Tally, bits_of
 
 DISTINCT = 0.95  # of registers' bits: those that pass by an adder are often held twice, and then merged
@@ -17,7 +18,7 @@ def tally_parallel(tally: Tally, plan: Pipeline) -> None:
         for operand in cell.operands:
             readers[operand.cell].append(cell)
     unread, held = _unread_bits(plan), _held_in_blocks(tally, plan, readers)
-    for cell in plan.cells:
+    for cell in _distinct(plan):
         if cell not in held:
             _cell(tally, cell, cell.width - unread[cell])
     tally.add(ffs=3 * plan.depth)
@@ -27,6 +28,33 @@ def tally_parallel(tally: Tally, plan: Pipeline) -> None:
     if staged:
         tally.add(ffs=sum(staged.values()) + max(staged.values()), control=2 * len(staged) + 20)
         tally.ram(1 << (len(plan.program.wires_with(Op.PARAMETER)) - 1).bit_length(), max(staged.values()))
+
+
+def _distinct(plan: Pipeline) -> list[Cell]:
+    """Yosys builds equal operations on equal operands once, and shifts in place of a product by 2^k."""
+    first: dict[Hashable, Cell] = {}
+    twin: dict[Cell, Cell] = {}
+
+    def wiring(operand: Operand) -> Hashable:
+        cell = twin.get(operand.cell, operand.cell)
+        return cell.value if cell.kind is Kind.CONSTANT else cell, *operand[1:]
+
+    for cell in plan.cells:
+        operands = tuple(map(wiring, cell.operands))
+        if cell.kind is Kind.MULTIPLY and any(map(_is_power_of_two, cell.operands)):
+            continue
+        key = frozenset(operands) if cell.kind in (Kind.ADD, Kind.MULTIPLY) else operands
+        stateless = cell.kind in (Kind.WIRE, Kind.REGISTER, Kind.ADD, Kind.MULTIPLY, Kind.GATE, Kind.MUX)
+        twin[cell] = first.setdefault((cell.kind, cell.width, key) if stateless else cell, cell)
+    return list(first.values())
+
+
+def _is_power_of_two(operand: Operand) -> bool:
+    """Or zero: a wire may hold a constant."""
+    if operand.cell.kind is not Kind.WIRE or operand.cell.operands[0].cell.kind is not Kind.CONSTANT:
+        return False
+    code = operand.cell.operands[0].span[0] >> operand.drop
+    return code >= 0 and code.bit_count() <= 1
 
 
 def _unread_bits(plan: Pipeline) -> dict[Cell, int]:

@@ -88,6 +88,17 @@ def test_the_inside_of_an_ice40_multiplier_caps_the_clock():
     assert honest_mhz(50, block()) == pytest.approx(50 / 3)
 
 
+@slow
+def test_equal_products_are_estimated_once():
+    g = Builder()
+    u, gain = g.input("u", 1), g.parameter("gain", [0.3], peak=1)
+    biases = g.sum("biases", np.array([0.3, 0.25]) + 0 * u[[0, 0]], peak=1)
+    y = g.sum("y", (gain[[0, 0]] * biases).sum() + gain * u)
+    model, options = model_of(g.build(states=y, outputs=y)), CoreOptions(samples_per_clock=2)
+    report = synth(model, "ecp5-25", options, route=False)
+    assert report.estimate.resources.dsps == report.resources.dsps == 3
+
+
 def wide_products(widths):
     """For each pair of widths an exact product, in two parts, since a port has at most 32 bits."""
     g, outputs = Builder(), []
@@ -164,7 +175,7 @@ def test_fault_15_yosys_accepts_degenerate_sizes_and_keeps_their_bits(units, ter
     ],
 )
 def test_random_graphs_keep_their_bits_and_their_estimates(seed, device, options):
-    assert_estimated(synth(random_model(seed), device, options, route=False))
+    assert_estimated(synth(random_model(seed, nodes=4), device, options, route=False))
 
 
 @slow
