@@ -18,6 +18,7 @@ PUBLISHED = {
     "Silverbox full arrow": [("SUBNET", 9100, 1.4)],
     "Wiener-Hammerstein": [("SUBNET", 350, 0.241), ("dynoNet", 72, 1.2)],
 }
+FARTHEST_DB = 5  # a peer further behind would squash the others together
 OURS = {"color": "C0", "marker": "o", "markersize": 4}
 MEASURED = {"color": "C1", "marker": "s", "linestyle": ""}
 QUOTED = {"color": "0.4", "marker": "^", "markerfacecolor": "none", "linestyle": ""}
@@ -52,8 +53,13 @@ def _panel(axes, result, k):
     peers = [(name, *point(run)) for name, run in result["peers"].items()]
     for others, style in ((peers, MEASURED), (PUBLISHED.get(test["name"], ()), QUOTED)):
         for name, *place in others:
+            if test["metric"] == "nmse_db" and place[1] > seeds[:, 1].max() + FARTHEST_DB:
+                continue
             axes.plot(*place, **style)
-            axes.annotate(name, place, (6, -3), textcoords="offset points", fontsize=7)
+            offset, side = ((0, 7), "center") if style is MEASURED else ((6, -3), "left")
+            label = name.replace(" of ", " of\n")
+            axes.annotate(label, place, offset, textcoords="offset points", ha=side, fontsize=7)
+    axes.margins(y=0.15)
     scale = "linear" if test["metric"] == "nmse_db" else "log"
     axes.set(title=test["name"], ylabel=UNITS[test["metric"]], xscale="log", yscale=scale, xlim=(4, 6e5))
     if test["metric"] == "symbol_error_rate":
