@@ -172,6 +172,15 @@ def test_rounded_constants_cost_little_accuracy():
     assert len(poles) == 2 and digit_count(np.ldexp(poles, 30)).max() <= 3
 
 
+def test_a_pole_that_needs_its_full_length_looks_ahead():
+    net = Net.blank(1, 1)
+    net.extend(net.outputs[0], net.term(net.mix([Term(net.inputs[0])], poles=[1.6613, -0.8271])))
+    sheet = sheet_of(U, lfilter([1], [1, -1.6613, 0.8271], U) + 1e-3 * U[::-1])
+    cheap = cheapen(tidy(net), sheet, BUDGET).net
+    assert [cell.span for cell in cheap.cells.values() if cell.poles] == [2]
+    assert Fit(cheap, sheet).error < 1.2 * Fit(tidy(net), sheet).error
+
+
 def test_each_recording_on_a_sheet_starts_from_rest():
     net = Net.blank(1, 1)
     net.extend(net.outputs[0], net.term(net.mix([Term(net.inputs[0], 3)], poles=[0.99])))

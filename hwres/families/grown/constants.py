@@ -5,6 +5,7 @@ Weights are rounded in turn, the most influential first, and those still free ma
 
 import math
 from collections import Counter
+from collections.abc import Container
 from copy import copy
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ DAMPINGS = (1e-8, 1e-5, 1e-2)  # each trusts the other weights less to make up f
 BATCHES = (0.1, 0.15, 0.25, 0.5, 1.0)  # the share of the remaining weights that is fixed before each refit
 PRECISE = MAX_CHEAP_DIGITS + 1  # in the place of a digit count: the constant takes a multiplier
 SLOW_POLE = (1, 1, 1, 4, 60)  # a pole's digits lie inside a loop, so a third one costs clock rate too
+FAST_LOOPS = 1.2  # the factor by which the error may grow, to free the clock from slow loops
 FIXED_THRIFT = 8  # with a fixed readout, a multiplier is this many times dearer
 
 Choice = tuple[int, int, float]  # weight, digits, value
@@ -38,12 +40,15 @@ class Cheap(NamedTuple):
     spare: int  # weights set aside to widen the readout
 
 
-def look_ahead(net: Net, span: int) -> Net:
-    """The same function with poles that reach `span` samples back: 1/A(z) = B(z)/A'(z^span)."""
+def look_ahead(net: Net, span: int, only: Container[tuple[int, ...]] | None = None) -> Net:
+    """The same function with poles that reach `span` samples back: 1/A(z) = B(z)/A'(z^span).
+
+    With `only`, just the filters with those poles are changed.
+    """
     net = net.copy()
     shared: dict[tuple[int, ...], tuple[list[int], tuple[int, ...]]] = {}
     for name, cell in list(net.cells.items()):
-        if not cell.poles or span == 1:
+        if not cell.poles or span == 1 or (only is not None and cell.poles not in only):
             continue
         if cell.poles not in shared:
             near = [1, *(-net.weights[pole] for pole in cell.poles)]
@@ -70,6 +75,27 @@ def approximations(value: float, bits: int) -> list[float]:
 
 def cheapen(net: Net, sheet: Sheet, budget: Budget) -> Cheap | None:
     """Round every constant within the budget. None if that cannot be done."""
+    if (rounded := _all_rounded(net, sheet, budget)) is None:
+        return None
+    fit, ledger = rounded
+    most = FAST_LOOPS * fit.error
+    # A full-length pole cannot close a loop of one sample at speed, so its filter looks ahead if it can.
+    while slow := {
+        cell.poles
+        for cell in net.cells.values()
+        if cell.poles and cell.span == 1 and ledger.digits.get(cell.poles[0]) == PRECISE
+    }:
+        net = look_ahead(net, 2, slow)
+        if (rounded := _all_rounded(net, sheet, budget)) is None or rounded[0].error > most:
+            break
+        fit, ledger = rounded
+    net = fit.net.copy()
+    for name, cell in net.cells.items():
+        net.rewire(name, [term for term in cell.terms if ledger.digits.get(term.weight) != 0])
+    return Cheap(tidy(net), frozenset(ledger.reloadable), ledger.extra)
+
+
+def _all_rounded(net: Net, sheet: Sheet, budget: Budget) -> tuple[Fit, "_Ledger"] | None:
     net = net.copy()
     net.fixed = frozenset(
         w for w in net.fixed if net.weights[w] in approximations(net.weights[w], sheet.bits)
@@ -86,12 +112,7 @@ def cheapen(net: Net, sheet: Sheet, budget: Budget) -> Cheap | None:
         if not trials:
             return None
         fit, ledger = min(trials, key=lambda trial: trial[0].error)
-    if not math.isfinite(fit.error):
-        return None
-    net = fit.net.copy()
-    for name, cell in net.cells.items():
-        net.rewire(name, [term for term in cell.terms if ledger.digits.get(term.weight) != 0])
-    return Cheap(tidy(net), frozenset(ledger.reloadable), ledger.extra)
+    return (fit, ledger) if math.isfinite(fit.error) else None
 
 
 def _rounded(fit: Fit, ledger: "_Ledger", share: float, damping: float) -> tuple[Fit, "_Ledger"] | None:
