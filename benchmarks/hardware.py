@@ -36,7 +36,7 @@ ROWS = {
     "narma-wide": Row(
         "narma10",
         {"budget": 32, "loop_delay": 4, "options": {"adders": 32}},
-        {"samples_per_clock": 4, "clock": 210},
+        {"samples_per_clock": 4, "clock": 175},
     ),
     "amplifier": Row(
         "dpa", {"budget": 18, "bits": 14, "options": {"adders": 64}, **CONVERTERS}, {"clock": 175}

@@ -1,6 +1,8 @@
 """The parts of the AXI shell."""
 
-from hwres.schedule import Schedule
+from collections import Counter
+
+from hwres.schedule import Pipeline, Schedule
 from hwres.schedule.layout import lane_bits
 from hwres.synth.tally import Tally
 
@@ -15,12 +17,25 @@ def tally_shell(tally: Tally, plan: Schedule) -> None:
     tally.ram(plan.queue_depth, outputs)
     tally.ram(plan.queue_depth, outputs + 2)  # what BYPASS gives
     if options.tap:
-        tally.ram(plan.queue_depth, states)
+        for bits in _state_groups(plan):
+            tally.ram(plan.queue_depth, bits)
         tally.add(ffs=20, control=40)
     if options.capture:
         words = -(-sum(lane_bits(int(w)) for w in program.width[[*program.outputs, *program.states]]) // 32)
         slices = 1 << min(plan.cycles_per_beat, words).bit_length() - 1
         under_way = 1 << (-(-plan.depth // plan.cycles_per_beat) - 1).bit_length()
-        tally.ram(under_way, states + outputs + 33)
+        for bits in (33, outputs, *_state_groups(plan)):
+            tally.ram(under_way, bits)
         tally.ram(options.capture * slices, 32 * -(-words // slices))
         tally.add(mux=states + outputs, ffs=(states + outputs) * (slices > 1) + 100, control=150)
+
+
+def _state_groups(plan: Schedule) -> list[int]:
+    """The bits of the states that appear in one clock, and so share a memory."""
+    widths = plan.program.width[plan.program.states].tolist()
+    if not isinstance(plan, Pipeline):
+        return list(widths)
+    groups: Counter[int] = Counter()
+    for probe, width in zip(plan.probes, widths, strict=True):
+        groups[probe[1] if probe else 0] += width
+    return list(groups.values())

@@ -169,9 +169,9 @@ def test_fault_15_yosys_accepts_degenerate_sizes_and_keeps_their_bits(units, ter
     [
         (101, "ecp5-85", CoreOptions(samples_per_clock=2, tap=True)),
         (102, "xc7", CoreOptions(streams=2)),
-        (103, "up5k", CoreOptions(2, capture=256)),
+        (103, "ecp5-25", CoreOptions(2, capture=256)),
         (104, "xc7", CoreOptions(1, streams=3)),
-        (105, "ecp5-25", CoreOptions(5)),
+        (105, "up5k", CoreOptions(3)),
     ],
 )
 def test_random_graphs_keep_their_bits_and_their_estimates(seed, device, options):
