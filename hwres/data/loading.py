@@ -35,11 +35,12 @@ def load(
         loaded.append(_load_one(_read(path, options), beside, options, expected, targets))
         expected = expected or expected_of(loaded[0])
         _check_against(loaded[-1], expected, str(path))
-        if not same_rate(loaded[-1].sample_interval, expected.sample_interval):
-            found = f"{path} is sampled every {loaded[-1].sample_interval:g} s"
-            if index and not options.ignore_time:
-                raise InputError(f"{found}, not every {expected.sample_interval:g} s as the others are")
-            log.warning("%s, but the model was fitted at %g s", found, expected.sample_interval)
+        if not (options.ignore_time or same_rate(loaded[-1].sample_interval, expected.sample_interval)):
+            raise InputError(
+                f"{path} is sampled every {loaded[-1].sample_interval:g} s, not every "
+                f"{expected.sample_interval:g} s as {'the others are' if index else 'the fitted data were'}: "
+                "resample it, or give --ignore-time to take its rows as they are"
+            )
     assert expected
     dataset = replace(
         loaded[0],

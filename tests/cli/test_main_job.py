@@ -185,3 +185,13 @@ def test_a_reader_that_leaves_early_causes_no_traceback(fitted):
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_recording_at_another_rate_is_refused_unless_asked_for(command):
+    for name, rate in ("slow.csv", 1000), ("fast.csv", 2000):
+        write(name, "time,drive,response", np.arange(1500) / rate, U, Y)
+    assert command("fit slow.csv -o m", SMALL).status == 0
+    status, _, message = command("run m fast.csv -o out.npy")
+    assert status == 2 and "0.0005 s, not every 0.001 s" in message
+    assert command("run m fast.csv -o out.npy --resample 1000 --json").facts["samples"] == 750
+    assert command("run m fast.csv -o out.npy --ignore-time --json").facts["samples"] == 1500
