@@ -4,29 +4,26 @@ from dataclasses import fields, replace
 from typing import Any
 
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from hwres.data import Dataset
 from hwres.data.causality import lead_warning
 from hwres.errors import InputError
 from hwres.families.settings import CUSTOM, Settings
 from hwres.graph.netlist import Graph
-from hwres.model import scoring
 from hwres.model.arrays import Data, as_dataset, labelled
 from hwres.model.decision import codings
 from hwres.model.forecasting import NOISE_LEVELS, valid_steps, with_noise
 from hwres.model.inverse import inverted, largest_drive, lessons, safe_gain
 from hwres.model.model import Model
+from hwres.model.scoring import score, scored
 from hwres.model.selection import best_model
 from hwres.model.splitting import default_washout, hold_out
 from hwres.model.task import check_task, fades, is_forecast
 from hwres.progress import log
-
-# BLAS gives other bits on other thread counts, and a search would amplify the difference.
-one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
+from hwres.readout import one_thread
 
 
-@one_thread  # type: ignore[untyped-decorator]
+@one_thread
 def fit(
     inputs: Data,
     targets: ArrayLike | None = None,
@@ -84,7 +81,7 @@ def _fit_classifier(training: Dataset, settings: Settings, reservoir: Graph | No
             refusals.append(refusal)
     if not models:
         raise refusals[0]
-    return max(models, key=lambda model: scoring.score(model, training).accuracy or 0)
+    return max(models, key=lambda model: score(model, training).accuracy or 0)
 
 
 def _fit_forecaster(training: Dataset, settings: Settings, reservoir: Graph | None) -> Model:
@@ -93,11 +90,3 @@ def _fit_forecaster(training: Dataset, settings: Settings, reservoir: Graph | No
     }
     level = max(models, key=lambda level: valid_steps(models[level], training))
     return replace(models[level], details=models[level].details | {"input_noise": level})
-
-
-def scored(model: Model, dataset: Dataset, starts: list[int]) -> Model:
-    """The model with its score on the rows from `starts`, or on all if none was held out."""
-    held_out = any(start < len(u) for start, u in zip(starts, dataset.inputs, strict=True))
-    score = scoring.score(model, dataset, starts if held_out else None)
-    scored_on = "held-out data" if held_out else "training data"
-    return replace(model, details=model.details | {"score": score.as_dict(), "scored_on": scored_on})

@@ -131,6 +131,10 @@ class Model:
         dataset = as_dataset(inputs, targets)
         return inverted(dataset, complex(*self.details["gain"])) if self.settings.inverse else dataset
 
+    def check_reloadable(self) -> None:
+        if self.settings.fixed_readout:
+            raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
+
     def check_channels(self, dataset: Dataset) -> None:
         found = dataset.inputs[0].shape[1], dataset.targets[0].shape[1]
         if found != (self.expected.inputs, self.expected.targets):
@@ -180,8 +184,7 @@ class Model:
 
         The program gets `rounded`, and the float graph `ideal`.
         """
-        if self.settings.fixed_readout:
-            raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
+        self.check_reloadable()
         codes, values = layer.parameters(self.program, self.mask, rounded, ideal)
         graph = replace(self.graph, parameters={**self.graph.parameters, **values})
         return replace(self, graph=graph, program=self.program.with_parameters(codes))

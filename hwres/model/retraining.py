@@ -11,17 +11,17 @@ from hwres.errors import InputError
 from hwres.graph.netlist import Integers
 from hwres.model import scaling
 from hwres.model.arrays import Data, as_dataset
-from hwres.model.fitting import one_thread, scored
 from hwres.model.forecasting import with_noise
 from hwres.model.inverse import lessons
 from hwres.model.model import Model
+from hwres.model.scoring import scored
 from hwres.model.selection import readout_details
 from hwres.model.splitting import hold_out, segments_of
 from hwres.model.task import check_task, output_ports_for
-from hwres.readout import layer, train
+from hwres.readout import layer, one_thread, train
 
 
-@one_thread  # type: ignore[untyped-decorator]
+@one_thread
 def retrain(
     model: Model,
     inputs: Data,
@@ -37,6 +37,7 @@ def retrain(
     `states` are the codes that a core gave for these inputs, an array for each recording, to train on in
     place of the model's own.
     """
+    model.check_reloadable()
     changes = {name: value for name, value in (("washout", washout), ("delay", delay)) if value is not None}
     settings = replace(model.settings, test=test, **changes)  # type: ignore[arg-type]
     dataset = model.dataset(inputs, targets)
@@ -45,8 +46,6 @@ def retrain(
         raise InputError(
             "the core's decision is fixed: it needs data with the classes that it was fitted with"
         )
-    if settings.fixed_readout:
-        raise InputError("this model's readout is fixed in its hardware: fit a new model instead")
     training, starts = hold_out(dataset, test)
     check_task(training, settings)
     if settings.peak:

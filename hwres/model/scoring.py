@@ -1,7 +1,7 @@
 """Errors, measured on given data."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,6 +75,14 @@ def score(model: "Model", dataset: Dataset, starts: Sequence[int] | None = None)
         accuracy=None if confusion is None else float(np.trace(confusion) / count),
         confusion=None if confusion is None else confusion.tolist(),
     )
+
+
+def scored(model: "Model", dataset: Dataset, starts: Sequence[int]) -> "Model":
+    """The model with its score on the rows from `starts`, or on all if none was held out."""
+    held_out = any(start < len(u) for start, u in zip(starts, dataset.inputs, strict=True))
+    found = score(model, dataset, starts if held_out else None)
+    scored_on = "held-out data" if held_out else "training data"
+    return replace(model, details=model.details | {"score": found.as_dict(), "scored_on": scored_on})
 
 
 class _Tally:

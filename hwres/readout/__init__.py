@@ -1,5 +1,6 @@
 """The linear readout: trained on the host, from accumulated statistics, and rounded for the hardware."""
 
+from hwres.readout.blas import one_thread
 from hwres.readout.grid import Grid
 from hwres.readout.ridge import Readout, fit_ridge
 from hwres.readout.segments import IGNORED, TRAIN, VALIDATION, Segment
@@ -16,6 +17,7 @@ __all__ = [
     "Statistics",
     "accumulate",
     "fit_ridge",
+    "one_thread",
     "train",
     "trial",
 ]
