@@ -116,8 +116,9 @@ class Operand(NamedTuple):
         return self._replace(shift=0, drop=self.drop + places - self.shift)
 
 
-def signed_width(low: int, high: int) -> int:
-    return max(high, -1 - low, 0).bit_length() + 1
+def signed_width(*codes: int) -> int:
+    """The bits that hold all these codes."""
+    return max(max(codes), ~min(codes), 0).bit_length() + 1
 
 
 def signed_range(width: int) -> tuple[int, int]:

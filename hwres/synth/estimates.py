@@ -10,9 +10,9 @@ from hwres.schedule import CoreOptions, Pipeline, schedule
 from hwres.schedule.fold import Folded
 from hwres.synth.devices import Device, Resources, find_device, through_ice40_dsp
 from hwres.synth.tally import Tally
-from hwres.synth.tally_folded import tally_folded
-from hwres.synth.tally_parallel import tally_parallel
-from hwres.synth.tally_shell import tally_shell
+from hwres.synth.tally.folded import tally_folded
+from hwres.synth.tally.parallel import tally_parallel
+from hwres.synth.tally.shell import tally_shell
 
 QUICK_TERMS = 5000  # so many are scheduled in about a second
 USUAL_FOLDING = 32

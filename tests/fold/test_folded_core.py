@@ -8,8 +8,8 @@ from hwres.errors import InputError
 from hwres.fixed import quantize
 from hwres.graph import Builder
 from hwres.schedule import CoreOptions, schedule
-from hwres.schedule.fold_jobs import Source
-from hwres.schedule.fold_lowering import lower
+from hwres.schedule.fold.jobs import Source
+from hwres.schedule.fold.lowering import lower
 from hwres.schedule.registers import parameter_codes
 from tests.cores import model_of, random_model
 from tests.graphs import evaluate, random_codes, random_program

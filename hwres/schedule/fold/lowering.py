@@ -10,7 +10,8 @@ import numpy as np
 from hwres.fixed import Program, bounds
 from hwres.fixed.rounding import width_for
 from hwres.graph.netlist import ONE, Op, Term
-from hwres.schedule.fold_jobs import (
+from hwres.schedule.cells import signed_width
+from hwres.schedule.fold.jobs import (
     Job,
     Operand,
     Source,
@@ -19,7 +20,6 @@ from hwres.schedule.fold_jobs import (
     exact_job,
     limb_count,
     limbs_of,
-    signed_width,
 )
 from hwres.schedule.options import CoreOptions
 from hwres.schedule.registers import parameter_codes

@@ -1,4 +1,8 @@
-"""The folded schedule: any program on a given number of multipliers, out of memory, with the same bits."""
+"""The folded schedule: any program on a given number of multipliers, out of memory, with the same bits.
+
+`lowering` turns wires into `jobs`, `place` gives each a lane and a time on a `machine`, and `assembly` makes
+the `units` and their `control` words.
+"""
 
 import random
 from dataclasses import dataclass
@@ -12,11 +16,13 @@ from hwres.errors import InputError
 from hwres.fixed import Program
 from hwres.graph.netlist import Op
 from hwres.schedule.base import Schedule
-from hwres.schedule.fold_control import ControlStore, Field, Group
-from hwres.schedule.fold_jobs import Job, split
-from hwres.schedule.fold_lowering import lower
-from hwres.schedule.fold_place import Jobs, Machine, Placement, place
-from hwres.schedule.fold_units import Assembler, Finisher, Lane
+from hwres.schedule.fold.assembly import Assembler
+from hwres.schedule.fold.control import ControlStore, Field, Group
+from hwres.schedule.fold.jobs import Job, split
+from hwres.schedule.fold.lowering import lower
+from hwres.schedule.fold.machine import Machine
+from hwres.schedule.fold.place import Jobs, Placement, place
+from hwres.schedule.fold.units import Finisher, Lane
 from hwres.schedule.options import CoreOptions
 
 MAX_TERMS = 1_000_000  # their control words would fill the largest FPGAs

@@ -1,117 +1,31 @@
-"""A placement as hardware: lanes, banks and finishers, each with just what its jobs need, and their control.
-
-Counted from the clock in which a step is issued, a lane fetches its sample's context (0), forms addresses
-(1), reads (2), registers operands (3), multiplies (4), aligns (5) and accumulates (6). A finisher then picks
-the sum, shifts, rounds, clamps, and looks it up if the program has tables.
+"""From a placement to the units that carry it out.
 
 A stored value has a ring of 2^k words, addressed by the low bits of its sample's number.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
-from hwres.schedule.fold_control import Choice, ControlStore, Field
-from hwres.schedule.fold_jobs import Job, Operand, Source, Step, signed_width
-from hwres.schedule.fold_place import Bank, Machine, Run, Value
+from hwres.schedule.cells import signed_width
+from hwres.schedule.fold.control import ControlStore, Field
+from hwres.schedule.fold.jobs import Job, Operand, Source, Step
+from hwres.schedule.fold.machine import Machine
+from hwres.schedule.fold.place import Bank, Run, Value
+from hwres.schedule.fold.units import SMALL_RAM, Address, Finisher, Lane, Memory, Port, Store
 
 T = TypeVar("T")
 
-SMALL_RAM, SHALLOWEST_BLOCK = 16, 256  # words
+SHALLOWEST_BLOCK = 256  # words
 MOST_FIXED_DROPS = 6  # beyond this, a barrel shifter is smaller than a multiplexer
-
-
-@dataclass(frozen=True)
-class Address:
-    """Within a bank: `offset`, except that the sample's number is added to the bits under `mask`."""
-
-    offset: Field
-    mask: Field
-
-
-@dataclass(frozen=True)
-class Memory:
-    depth: int
-    read: Address
-    write: Address
-    enable: Field
-    finisher: Choice[int]
-
-
-@dataclass(frozen=True)
-class Store:
-    """A copy of the parameters from `first` to `last`, in two pages, each at its position modulo `depth`."""
-
-    first: int
-    last: int
-    depth: int
-    width: int
-    address: Field
-
-
-@dataclass(frozen=True)
-class Port:
-    """One operand of a lane. An option is a source, which input it is, and a limb."""
-
-    source: Choice[tuple[Source, int, int]]
-    constant: Field
-    memory: Memory | None
-    store: Store | None
-
-
-@dataclass(frozen=True)
-class Lane:
-    stage: Choice[int]
-    lag: Field
-    """In samples of one stream."""
-    ports: tuple[Port, Port]
-    shift: Choice[int]
-    negative: Field
-    aligns: bool
-    """If not, the lane has no register for that, and does all that comes before it a clock later."""
-    first: Field
-    keeps_amount: Field
-    amount_bits: int
-    sum_bits: int
-
-
-@dataclass(frozen=True)
-class Finisher:
-    lanes: tuple[int, ...]
-    picks: tuple[Field, ...]
-    """Two bits of the lane's position for each clock of picking."""
-    drops: Choice[int] | None
-    """The bits to drop, where they are few and fixed; otherwise `least_drop`, `more_drop` and the amount."""
-    least_drop: int
-    most_drop: int
-    more_drop: Field
-    adds_amount: Field
-    rounded_bits: int
-    guard: Field
-    """The bits of the rounded sum that must equal its sign, lest it be clamped."""
-    rectifies: Field
-    blame: tuple[Field, ...]
-    """For each stage, whether a clamp counts against its sample."""
-    table: tuple[int, ...]
-    table_base: Field
-    looks_up: Field
-    width: int
-    loads: Field
-    top_limb: Field
-    stage: Choice[int]
 
 
 class Assembler:
     def __init__(
         self, machine: Machine, runs: list[Run], parameter_widths: list[int], word: int, streams: int
     ) -> None:
-        self.machine, self.word, self.streams, self.parameter_widths = (
-            machine,
-            word,
-            streams,
-            parameter_widths,
-        )
+        self.machine, self.word, self.streams = machine, word, streams
+        self.parameter_widths = parameter_widths
         self.control = ControlStore(machine.period)
         self.runs = {run.job.result: run for run in runs}
         self.by_lane: dict[int, list[Run]] = defaultdict(list)
@@ -185,11 +99,7 @@ class Assembler:
     def _memory(self, bank: Bank, reads: dict[int, Operand]) -> Memory:
         rings = self.rings[bank]
         needed = sum(rings.values())
-        depth = (
-            max(2, _power_of_two(needed))
-            if needed <= SMALL_RAM
-            else max(SHALLOWEST_BLOCK, _power_of_two(needed))
-        )
+        depth = max(2 if needed <= SMALL_RAM else SHALLOWEST_BLOCK, _power_of_two(needed))
         # Rings of one size need no mask, so spare words go to the small ones.
         least = max(r for r in {1, *rings.values()} if sum(max(r, ring) for ring in rings.values()) <= depth)
         size = {value: max(least, ring) for value, ring in rings.items()}
@@ -293,9 +203,8 @@ def _tables(jobs: list[Job]) -> tuple[dict[tuple[int, ...], int], tuple[int, ...
     for table in sorted({job.table for job in jobs if job.table}, key=lambda table: (-len(table), table)):
         bases[table] = len(entries)
         entries += table
-    return bases, tuple(
-        entries + [0] * (max(2, _power_of_two(len(entries))) - len(entries))
-    ) if entries else ()
+    words = max(2, _power_of_two(len(entries))) if entries else 0
+    return bases, tuple(entries + [0] * (words - len(entries)))
 
 
 def _power_of_two(least: int) -> int:

@@ -1,4 +1,4 @@
-"""The folded datapath: lanes, banks and finishers. `schedule.fold_units` gives their timing."""
+"""The folded datapath: lanes, banks and finishers. `schedule.fold.machine` gives their timing."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib.memory import Memory as Rom
 
 from hwres.hdl.datapath import Datapath, Probe
-from hwres.hdl.fold_control import Control, named, register
-from hwres.hdl.fold_parameters import Parameters, ram
+from hwres.hdl.fold.control import Control, named, register
+from hwres.hdl.fold.parameters import Parameters, ram
 from hwres.hdl.operations import choose
 from hwres.schedule.fold import Folded
-from hwres.schedule.fold_jobs import Source, limb_count
-from hwres.schedule.fold_units import Finisher, Lane, Memory, Port
+from hwres.schedule.fold.jobs import Source, limb_count
+from hwres.schedule.fold.units import Finisher, Lane, Memory, Port
 
 
 class FoldedDatapath(Datapath):

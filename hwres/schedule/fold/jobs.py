@@ -11,6 +11,8 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
+from hwres.schedule.cells import signed_width
+
 
 class Source(IntEnum):
     STORED = 0
@@ -65,11 +67,15 @@ class Job:
     def __len__(self) -> int:
         return len(self.steps) + (self.amount is not None)
 
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return self.steps if self.amount is None else (self.amount, *self.steps)
+
     @cached_property
     def reads(self) -> tuple[Operand, ...]:
         """The distinct stored operands."""
-        steps = self.steps if self.amount is None else (self.amount, *self.steps)
-        return tuple(dict.fromkeys(x for step in steps for x in step[:2] if x.source is Source.STORED))
+        operands = (operand for step in self.all_steps for operand in step[:2])
+        return tuple(dict.fromkeys(operand for operand in operands if operand.source is Source.STORED))
 
     @property
     def clamp_bits(self) -> int:
@@ -89,10 +95,6 @@ class Job:
 
 def limb_count(width: int, word: int) -> int:
     return max(1, -(-(width - 1) // (word - 1)))
-
-
-def signed_width(code: int) -> int:
-    return (code if code >= 0 else ~code).bit_length() + 1
 
 
 def split(jobs: list[Job], longest: int, word: int) -> list[Job] | None:

@@ -6,9 +6,9 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib.memory import Memory
 
 from hwres.hdl.datapath import Datapath
-from hwres.hdl.fold_control import register
+from hwres.hdl.fold.control import register
 from hwres.schedule.fold import Folded
-from hwres.schedule.fold_units import SMALL_RAM, Store
+from hwres.schedule.fold.units import SMALL_RAM, Store
 from hwres.schedule.registers import parameter_codes
 
 

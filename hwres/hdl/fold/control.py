@@ -9,7 +9,7 @@ from amaranth.lib.memory import Memory
 
 from hwres.hdl.operations import choose
 from hwres.schedule.fold import Folded
-from hwres.schedule.fold_control import HIGH, LOW, Field
+from hwres.schedule.fold.control import HIGH, LOW, Field
 
 _ROM_BITS = 72  # a multiple of every width that a block RAM has
 

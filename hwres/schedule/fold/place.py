@@ -7,7 +7,6 @@ of every bank that holds its result for one clock per limb. Sets of clocks in th
 
 import random
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import NamedTuple
@@ -16,7 +15,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from hwres.schedule.fold_jobs import Job, Source, Step
+from hwres.schedule.fold.jobs import Job, Source, Step
+from hwres.schedule.fold.machine import Machine
 
 Value = tuple[int, int]  # a job's result, and a limb of it
 Bank = tuple[int, int]  # a lane, and 0 for its left operand or 1 for its right
@@ -28,60 +28,7 @@ _CELLS = {
     "sum": 16, "drop": 16, "rounded": 16, "clamp": 50, "amount": 200, "table": 60, "limbs": 30, "stage": 70,
     "finisher": 250,
 }  # fmt: skip
-BLOCK_WORDS = 1024  # of 18 bits, in the block RAM of a chip that holds a large machine
 _CELLS_PER_CLOCK = 3  # what a clock of latency is worth
-
-
-@dataclass(frozen=True)
-class Machine:
-    """The shape of the hardware, and the clocks after a step's issue at which things happen."""
-
-    period: int
-    lanes: int
-    finishers: int
-    tables: bool
-
-    READ = 2
-    SUM = 7
-
-    @property
-    def in_block_ram(self) -> bool:
-        """Where the control words are kept: a short list of wide words is cheaper as logic."""
-        return self.period > 48
-
-    @property
-    def lead(self) -> int:
-        """Clocks from the program counter to its control word."""
-        return 4 + (self.page < self.period) if self.in_block_ram else 1
-
-    @property
-    def page(self) -> int:
-        """The control words of one memory. A large machine needs a clock of its own to choose among pages."""
-        return BLOCK_WORDS if self.is_large and self.period <= 4 * BLOCK_WORDS else self.period
-
-    @property
-    def is_large(self) -> bool:
-        return self.lanes > 8
-
-    @property
-    def pick_stages(self) -> int:
-        """Clocks that a finisher takes to pick a lane, one of four at a time."""
-        return max(1, ((-(-self.lanes // self.finishers) - 1).bit_length() + 1) // 2)
-
-    @property
-    def result(self) -> int:
-        """From a job's last step to its first limb on the finisher's bus."""
-        return self.SUM + self.pick_stages + 3 + self.tables
-
-    @property
-    def write(self) -> int:
-        """The same, to the write. A bus needs a clock of its own to cross a large machine."""
-        return self.result + self.is_large
-
-    @property
-    def turnaround(self) -> int:
-        """From a job's last step to the first that can use it."""
-        return self.write + 1 - self.READ
 
 
 class Run(NamedTuple):
@@ -204,7 +151,7 @@ class _Placer:
 
     def _time(self, job: Job, not_before: int) -> bool:
         """Settle a job as early as its operands allow."""
-        steps = self.runs[job.result].steps if job.result in self.runs else _all_steps(job)
+        steps = self.runs[job.result].steps if job.result in self.runs else job.all_steps
         earliest = max(not_before, self._ordered(job, steps)[1])
         if job.result not in self.runs and not self._assign(job, earliest):
             return False
@@ -281,7 +228,7 @@ class _Placer:
             for bank in self.holders[job.result, limb]:
                 writes[bank] = writes.get(bank, self.bank_busy[bank]) | 1 << (end + limb) % self.period
         added: set[tuple[Value, Bank]] = set()
-        steps = [self._orient(step, lane, writes, added) for step in _all_steps(job)]
+        steps = [self._orient(step, lane, writes, added) for step in job.all_steps]
         if None in steps:
             del self.runs[job.result]
             return False
@@ -333,7 +280,3 @@ class _Placer:
     def _rotate(self, clocks: int, later: int) -> int:
         moved = clocks << later % self.period
         return (moved | moved >> self.period) & self.all_clocks
-
-
-def _all_steps(job: Job) -> tuple[Step, ...]:
-    return job.steps if job.amount is None else (job.amount, *job.steps)

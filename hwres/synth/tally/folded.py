@@ -3,8 +3,8 @@
 import numpy as np
 
 from hwres.schedule.fold import Folded
-from hwres.schedule.fold_control import HIGH
-from hwres.schedule.fold_units import SMALL_RAM, Finisher, Lane
+from hwres.schedule.fold.control import HIGH
+from hwres.schedule.fold.units import SMALL_RAM, Finisher, Lane
 from hwres.synth.tally import Tally, bits_of
 
 
