@@ -4,10 +4,12 @@
 
 FOLDER is APA_200MHz of the OpenDPD data set (Y. Wu, C. Gao and colleagues, TU Delft): five carriers of
 40 MHz at 983.04 MS/s. The predistorter learns from the `train` files. The judge, a generalised memory
-polynomial of the amplifier, learns from the `val` files alone, and hears the `test` input.
+polynomial of the amplifier, takes its shape and weights from the `val` files alone, and hears
+the `test` input.
 """
 
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,26 +18,43 @@ import hwres
 
 BANDWIDTH, CARRIERS = 200e6 / 983.04e6, 5
 RIDGE = 1e-4
+SHAPES = tuple(product((24, 48, 96), (4, 6, 8), (4, 8, 16), (0, 2, 4)))
+
+
+def basis(x, linear, order, memory, reach):
+    """Each term of a generalised memory polynomial at each of its taps, of which a third look ahead."""
+    envelope = np.abs(x)
+    aligned = [x * envelope**power for power in range(1, order + 1)]
+    lags = [lag for lag in range(-reach, reach + 1) if lag]
+    crossed = [x * np.roll(envelope, lag) ** power for lag in lags for power in (2, 4)]
+    groups = ([x], linear), (aligned, memory), (crossed, 3)
+    return np.column_stack(
+        [np.roll(term, tap - taps // 3) for terms, taps in groups for term in terms for tap in range(taps)]
+    )
+
+
+def ridge(columns, excess):
+    """The input has no power out of band, so a ridge holds the polynomial to a flat gain there."""
+    gram = columns.conj().T @ columns
+    return np.linalg.solve(gram + RIDGE * np.diag(gram.diagonal()), columns.conj().T @ excess)
 
 
 def judge(u, y):
-    """The input has no power out of band, so a ridge holds the polynomial to a flat gain there."""
+    """The polynomial that, fitted to either half of the recording, best predicts the other half."""
+    gain, rows = np.vdot(u, y) / np.vdot(u, u), np.arange(64, len(u) - 64)
+    excess, halves = y - gain * u, np.array_split(rows, 2)
 
-    def basis(x):
-        aligned = [x * np.abs(x) ** order for order in range(1, 7)]
-        crossed = [x * np.roll(np.abs(x), lag) ** order for lag in (-2, -1, 1, 2) for order in (2, 4)]
-        groups = ([x], range(-16, 32)), (aligned, range(-2, 6)), (crossed, range(3))
-        return np.column_stack(
-            [np.roll(term, tap) for terms, taps in groups for term in terms for tap in taps]
+    def held_out_error(shape):
+        columns = basis(u, *shape)
+        return sum(
+            np.var(excess[unseen] - columns[unseen] @ ridge(columns[seen], excess[seen]))
+            for seen, unseen in (halves, halves[::-1])
         )
 
-    gain, inner = np.vdot(u, y) / np.vdot(u, u), slice(64, -64)
-    columns = basis(u)[inner]
-    gram = columns.conj().T @ columns
-    weights = np.linalg.solve(
-        gram + RIDGE * np.diag(gram.diagonal()), columns.conj().T @ (y - gain * u)[inner]
-    )
-    return lambda x: gain * x + basis(x) @ weights
+    shape = min(SHAPES, key=held_out_error)
+    print("the judge's linear taps, order, taps of distortion and reach of cross terms:", *shape)
+    weights = ridge(basis(u, *shape)[rows], excess[rows])
+    return lambda x: gain * x + basis(x, *shape) @ weights
 
 
 def linearise(train, validation, test_input, budget=128, **settings):
