@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -11,10 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hwres.errors import InputError
 from hwres.export.c_step import Step, integer_type, listed
 from hwres.export.names import check_name
-from hwres.files import PathName, replacing
+from hwres.export.texts import timing_and_classes
+from hwres.export.writing import write_files
+from hwres.files import PathName
 from hwres.fixed import Port, Program
 from hwres.graph import ONE, Op
 from hwres.schedule.registers import parameter_codes
@@ -26,18 +26,16 @@ if TYPE_CHECKING:
 def export_c(model: "Model", folder: PathName, name: str = "hwres_core") -> list[Path]:
     """Write NAME.h and NAME.c."""
     check_name(name)
-    if Path(folder).is_file():
-        raise InputError(f"{folder} is a file, and the C sources are written to a folder")
-    sources = c_sources(model.program, model.inputs, model.outputs, name)
-    written = [Path(folder, name + suffix) for suffix in sources]
-    with ExitStack() as stack:
-        for path, text in zip(written, sources.values(), strict=True):
-            stack.enter_context(replacing(path)).write_text(text, encoding="ascii", newline="\n")
-    return written
+    notes = timing_and_classes(model.settings.delay, model.classes)
+    notes += [f"A frame's class is its last output. Call {name}_clear between frames."] * model.frames
+    sources = c_sources(model.program, model.inputs, model.outputs, name, notes)
+    return write_files(folder, {name + suffix: text for suffix, text in sources.items()})
 
 
-def c_sources(program: Program, inputs: Sequence[Port], outputs: Sequence[Port], name: str) -> dict[str, str]:
-    """The text of the header and of the source, by their suffixes."""
+def c_sources(
+    program: Program, inputs: Sequence[Port], outputs: Sequence[Port], name: str, notes: Sequence[str] = ()
+) -> dict[str, str]:
+    """The text of the header and of the source, by their suffixes. `notes` go at the top of the header."""
     step = Step(program)
     # C has no empty array, so a program without parameters gets one that nothing reads.
     parameters = np.array(parameter_codes(program) or [0])
@@ -52,7 +50,7 @@ def c_sources(program: Program, inputs: Sequence[Port], outputs: Sequence[Port],
         "parameters": len(widths),
         "parameter_slots": len(parameters),
         "code_type": integer_type(max(bus_width, 32)),
-        "channels": "\n".join(f" *   {line}" for line in _channels(inputs, outputs)),
+        "channels": "\n".join(f" *   {line}" for line in (*_channels(inputs, outputs), *notes)),
         "members": _indented(step.members, 2),
         "tables": "\n".join(step.tables),
         "trained": listed(parameters),

@@ -3,7 +3,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +12,8 @@ from hwres.export import texts
 from hwres.export.manifest import Manifest, manifest_of
 from hwres.export.names import check_name
 from hwres.export.vendor import vendor_files
-from hwres.files import PathName, replacing
+from hwres.export.writing import write_files
+from hwres.files import PathName
 from hwres.model import Model
 from hwres.progress import log
 from hwres.schedule import CoreOptions, Pipeline, Schedule
@@ -38,7 +38,7 @@ def export(
 ) -> Exported:
     """Write NAME.v, its manifest NAME.json, a data sheet, a C header of the registers, and vendors' files.
 
-    Nothing in the folder is replaced until all of them are ready.
+    Nothing in the folder is replaced until all of them are ready, and never a file that is the user's own.
     """
     from hwres.hdl.core import Core  # not at the top, since the C export needs no Amaranth
 
@@ -58,8 +58,6 @@ def write_core(
     check_name(name := manifest["top"])
     if name in {port["name"] for port in manifest["ports"]} | {signal.name for signal in watched}:
         raise InputError(f"{name!r} cannot name a core: one of its signals has that name")
-    if Path(folder).is_file():
-        raise InputError(f"{folder} is a file, and a core is written to a folder")
     contents = {
         f"{name}.v": texts.verilog_header(manifest) + convert(component, name, watched),
         f"{name}.json": json.dumps(manifest, indent=2) + "\n",
@@ -68,11 +66,7 @@ def write_core(
     contents |= vendor_files(manifest)
     if manifest["registers"]:
         contents[f"{name}_regs.h"] = texts.c_header(manifest)
-    files = [Path(folder, file) for file in contents]
-    with ExitStack() as stack:
-        for path, text in zip(files, contents.values(), strict=True):
-            stack.enter_context(replacing(path)).write_text(text, encoding="ascii", newline="\n")
-    return files
+    return write_files(folder, contents)
 
 
 def _note_slow_stage(plan: Schedule) -> None:

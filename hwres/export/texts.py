@@ -1,7 +1,7 @@
 """For people and firmware, all from the manifest: the Verilog's header, a data sheet and a C header."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hwres.export.manifest import Manifest
@@ -20,12 +20,7 @@ def summary(manifest: Manifest) -> list[str]:
     ]
     if options["streams"] > 1:
         lines.append(f"{options['streams']} independent streams take turns, beat by beat.")
-    if manifest["delay"]:
-        lines.append(f"The output for sample t comes with the input of sample t + {manifest['delay']}.")
-    if manifest["classes"]:
-        lines.append(
-            "The output numbers these classes, from 0: " + ", ".join(map(inert, manifest["classes"])) + "."
-        )
+    lines += timing_and_classes(manifest["delay"], manifest["classes"])
     if manifest["clear_on_last"]:
         lines.append("The output of a frame's last beat is its class, and the state is then cleared.")
     buses = ("data_in", "data_out") if options["bare"] else ("s_axis_tdata", "m_axis_tdata")
@@ -36,6 +31,14 @@ def summary(manifest: Manifest) -> list[str]:
                 f"Each later sample of a beat lies {manifest['sample_bits'][side]} bits higher in {bus}."
             )
     return lines + list(manifest.get("notes", []))
+
+
+def timing_and_classes(delay: int, classes: Sequence[str]) -> list[str]:
+    """What it takes to read the outputs, of a core and of C alike."""
+    lines = [f"The output for sample t comes with the input of sample t + {delay}."] if delay else []
+    if classes:
+        lines.append(f"The output numbers these classes, from 0: {', '.join(map(inert, classes))}.")
+    return lines
 
 
 def _field(bus: str, field: dict[str, Any]) -> str:
