@@ -96,7 +96,8 @@ def build(
                 return _build(Design(Core(model, options), target, baud), Path(work), Path(folder))
         except _Unfit as error:
             log.info("%s", reason := str(error))
-    raise CheckError(f"{reason}. Fit a smaller model, or give fewer --multipliers or a shorter --capture")
+    remedy = "leave out --parallel" if parallel else "give fewer --multipliers or a shorter --capture"
+    raise CheckError(f"{reason}. Fit a smaller model, or {remedy}")
 
 
 def _build(design: Design, work: Path, folder: Path) -> Built:

@@ -9,9 +9,9 @@ from hwres.model import Model
 from hwres.schedule import CoreOptions, schedule
 from hwres.schedule.layout import Layouts
 from hwres.synth import Resources, check_fits, estimate
+from hwres.synth.planning import FILL
 
 _BRIDGE = Resources(luts=900, ffs=400, brams=4)
-_FILL = 0.85  # of the logic, since the estimate may be low
 _CLOCK_MARGIN = 1.5
 _MULTIPLIERS = (1, 2, 4, 8)
 _CAPTURES = (256, 64, 16, 4)
@@ -47,4 +47,4 @@ def candidates(
 
 def _has_room(model: Model, options: CoreOptions, board: Board) -> bool:
     device, need = board.device, estimate(model, options, board.device).resources + _BRIDGE
-    return not device.excess(need) and device.logic_cells(need) <= _FILL * device.capacity.luts
+    return not device.excess(need) and device.logic_cells(need) <= FILL * device.capacity.luts

@@ -1,8 +1,10 @@
-"""The options that shape a core, shared by export, cosim, synth and build."""
+"""The options that shape a core, shared by every command that makes or estimates one."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from typing import TYPE_CHECKING
+
+from hwres.cli.planning import device_of
 
 if TYPE_CHECKING:
     from hwres.schedule import CoreOptions
@@ -28,12 +30,15 @@ def add_core_options(parser: ArgumentParser) -> None:
 
 
 def given_core_options(args: Namespace) -> "CoreOptions | None":
-    """None if the command line has no core option."""
+    """None if the command line has no core option. With a device, `--clock` is the clock on that device."""
     from hwres.schedule import CoreOptions
 
     names = (field.name for field in fields(CoreOptions))
     given = {name: value for name in names if (value := getattr(args, name, None)) is not None}
-    return CoreOptions(**given) if given else None
+    if not given:
+        return None
+    device = device_of(args) if "device" in args else None
+    return device.adapt(CoreOptions(**given), args.clock) if device else CoreOptions(**given)
 
 
 def core_options(args: Namespace) -> "CoreOptions":

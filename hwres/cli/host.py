@@ -94,12 +94,8 @@ def run(args: Namespace, model: Model) -> Outcome:
 
     recordings = list(_dataset(args, model, targets=False).inputs)
     with _connected(args, model) as driver:
-        before = driver.counters().saturations
         values = np.vstack(driver.states(recordings) if args.states else driver.run(recordings))
-        counts = {
-            "clipped_inputs": driver.clipped_inputs,
-            "saturations": driver.counters().saturations - before,
-        }
+        counts = {"clipped_inputs": driver.clipped_inputs, "saturations": driver.saturations}
         return _linked(driver, _written(args, model, values, **counts))
 
 
@@ -122,6 +118,8 @@ def adapt(args: Namespace, model: Model) -> Outcome:
 
     dataset, delay = model.dataset(_dataset(args, model)), model.settings.delay
     model.check_channels(dataset)
+    if len(dataset.inputs) > 1:
+        raise InputError(f"adaptation follows one stream, and {args.data[0]} holds {len(dataset.inputs)}")
     inputs, targets = dataset.inputs[0], dataset.targets[0]
     skipped = (model.settings.washout or 0) + delay
     with _connected(args, model) as driver:
@@ -176,6 +174,7 @@ def _written(args: Namespace, model: Model, values: Reals, **facts: int | None) 
     names, classes = (states, ()) if args.states else ([port.name for port in model.outputs], model.classes)
     write(args.output, values, names, classes)
     text = f"wrote {len(values):,} rows to {args.output}"
+    text += "".join(f"; {name.replace('_', ' ')}: {value}" for name, value in facts.items())
     return Outcome({"output": args.output, "samples": len(values), **facts}, text)
 
 

@@ -52,12 +52,12 @@ def planned_settings(args: Namespace, settings: dict[str, Any]) -> dict[str, Any
 
 
 def planned_core(args: Namespace, model: Model, options: CoreOptions) -> CoreOptions:
-    """With a device, `--clock` is the clock on that device, and a core that cannot fit is refused."""
+    """With a device, the core is sized for the sample rate, and one that cannot fit is refused."""
     if (device := device_of(args)) is None:
         return options
     from hwres.synth import check_fits, plan_core
 
-    options = device.adapt(options, args.clock)
+    options = device.adapt(options)
     if args.sample_rate is not None:
         return plan_core(model, device, args.sample_rate, options)
     check_fits(model, options, device)

@@ -55,7 +55,7 @@ def episodes(model: Model, manifest: Manifest, recordings: list[Integers], seed:
 class _Planner:
     def __init__(self, model: Model, manifest: Manifest, rng: np.random.Generator) -> None:
         self.program, self.manifest, self.rng = model.program, manifest, rng
-        self.format = registers.format_word(model)
+        self.identity = registers.identity(model)
         self.layout = Layout.of_ports(model.inputs, manifest["samples_per_beat"])
         self.control = Control.CLEAR_ON_LAST if manifest["clear_on_last"] else Control(0)
         self.beats = min(max(TRIAL_CLOCKS // manifest["cycles_per_beat"], LEAST_TRIAL_BEATS), TRIAL_BEATS)
@@ -126,9 +126,7 @@ class _Planner:
 
     def _read_back(self, episode: Episode) -> None:
         expected = {
-            registers.ID.address: registers.MAGIC,
-            registers.HASH.address: registers.hash_word(self.program),
-            registers.FORMAT.address: self.format,
+            **{register.address: word for register, word in self.identity.items()},
             registers.CONTROL.address: int(self.control),
             **dict(registers.parameter_writes(self.program)[:-1]),
         }

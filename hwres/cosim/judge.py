@@ -12,10 +12,10 @@ from hwres.cosim.expected import Replay, bypassed
 from hwres.cosim.harness import Harness
 from hwres.cosim.script import Account
 from hwres.export.manifest import Manifest
-from hwres.graph.netlist import LEAVES, Flags, Integers
+from hwres.graph.netlist import Flags, Integers
 from hwres.model import Model
 from hwres.schedule.layout import Layout, Layouts
-from hwres.schedule.registers import Control
+from hwres.schedule.registers import Control, counts_every_saturation
 
 
 @dataclass(frozen=True)
@@ -149,10 +149,7 @@ class Judge:
         self._expect(
             samples == len(episode.codes), beats, f"SAMPLES reads {samples}, not {len(episode.codes)}"
         )
-        # A signal that no output depends on need not be built, and then cannot saturate.
-        built = program.feeding(program.outputs)
-        built[program.wires_with(*LEAVES)] = True
-        holds = saturations == saturated if built.all() else saturations <= saturated
+        holds = saturations == saturated if counts_every_saturation(program) else saturations <= saturated
         self._expect(holds, beats, f"SATURATIONS reads {saturations}, not {saturated}")
 
     def _compare_timing(self, account: Account, beats: int) -> None:

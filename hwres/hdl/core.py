@@ -146,9 +146,7 @@ class Core(wiring.Component):  # type: ignore[misc]
             ),
         ]
         values = self._add_counters(m, command & datapath.ready.replicate(len(command))) | {
-            registers.ID: registers.MAGIC,
-            registers.HASH: registers.hash_word(program),
-            registers.FORMAT: registers.format_word(self.model),
+            **registers.identity(self.model),
             registers.CONTROL: control,
             registers.SHAPE: options.samples_per_clock | options.streams << 16,
             registers.CAPTURE_DEPTH: options.capture,

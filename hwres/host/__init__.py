@@ -1,9 +1,10 @@
 """The host's side of a running core: one driver, over the model, the RTL or a serial port."""
 
 from hwres.host.adaptation import Adapter, RecursiveLeastSquares
-from hwres.host.driver import Counters, Driver, Record
+from hwres.host.driver import Driver, Record
 from hwres.host.emulation import ModelTransport
 from hwres.host.serial_port import SerialTransport, pseudo_terminal
+from hwres.host.session import Counters
 from hwres.host.simulation import RtlTransport
 from hwres.link import LinkError
 

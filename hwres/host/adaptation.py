@@ -8,12 +8,12 @@ from scipy.linalg import cho_solve, cholesky
 
 from hwres.errors import InputError
 from hwres.graph.netlist import Flags, Reals
-from hwres.host.driver import Counters, Driver
+from hwres.host.driver import Driver
+from hwres.host.session import Counters
 from hwres.model import scaling
 from hwres.model.arrays import has_complex, recording
-from hwres.model.fitting import one_thread
 from hwres.progress import progress
-from hwres.readout import Grid, layer
+from hwres.readout import Grid, layer, one_thread
 
 FORGETTING, PENALTY = 0.999, 1e-6
 
@@ -86,15 +86,18 @@ class RecursiveLeastSquares:
 class Adapter:
     """Keeps a running core's readout fitted to its recent past, a memory of 1 / (1 - forgetting) samples.
 
-    Targets are in the units of the outputs or, for a classifier, labels. The ports keep their scales.
+    Targets are in the units of the outputs or, for a classifier, labels. The ports keep their scales, so a
+    target beyond their range is refused.
+
     If the core shows no states, the model runs beside it and gives them. Both then start from the zero state,
     and do so again if anything else has used the core in between.
     """
 
     def __init__(self, driver: Driver, forgetting: float = FORGETTING, penalty: float = PENALTY) -> None:
         model = driver.model
-        if model.settings.fixed_readout or model.frames:
-            raise InputError("only a reloadable readout that answers every sample can adapt")
+        model.check_reloadable()
+        if model.frames:
+            raise InputError("a classifier of frames cannot adapt sample by sample: retrain it")
         self.driver, self.reloads = driver, 0
         self.estimator = RecursiveLeastSquares(
             layer.readout_of(model.program, model.mask), model.mask, forgetting, penalty
@@ -145,7 +148,7 @@ class Adapter:
         _check_rows(rows, wanted)
         self._learn(rows, wanted)
 
-    @one_thread  # type: ignore[untyped-decorator]
+    @one_thread
     def _learn(self, states: Reals, wanted: Reals) -> None:
         model = self.driver.model
         self.estimator.update(states / layer.state_scales(model.program), wanted)
@@ -163,7 +166,15 @@ class Adapter:
         values = recording(targets, "targets")
         if values.shape[1] != len(model.outputs):
             raise InputError(f"the targets must be shaped (time, {len(model.outputs)}), not {values.shape}")
-        return scaling.shares(model.outputs, values)
+        shares = scaling.shares(model.outputs, values)
+        for row, channel in np.argwhere(np.abs(shares) > 1)[:1]:
+            port = model.outputs[channel]
+            raise InputError(
+                f"the target {values[row, channel]:g} at row {row} lies beyond what the core can give,"
+                f" {port.offset - port.full_scale:g} to {port.offset + port.full_scale:g}:"
+                " retrain on such data first, or fit with a wider --output-format"
+            )
+        return shares
 
 
 def _check_rows(samples: Reals, wanted: Reals) -> None:

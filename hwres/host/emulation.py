@@ -1,7 +1,5 @@
 """The model as a transport: the core's registers and streams, in software."""
 
-from typing import Any
-
 import numpy as np
 
 from hwres.link import Lockstep, Refused, Server, Shape
@@ -9,6 +7,7 @@ from hwres.link.packets import WORD
 from hwres.link.server import PACKET_BYTES
 from hwres.model import Model
 from hwres.schedule import CoreOptions, registers
+from hwres.schedule.cells import wrapped
 from hwres.schedule.layout import Layouts
 from hwres.schedule.registers import WORD_BITS, WORD_BYTES, Command, Control, Trigger
 
@@ -40,9 +39,7 @@ class _Core:
             for k in range(register.count)
         }
         constants = {
-            registers.ID: registers.MAGIC,
-            registers.HASH: registers.hash_word(model.program),
-            registers.FORMAT: registers.format_word(model),
+            **registers.identity(model),
             registers.CONTROL: Control.CLEAR_ON_LAST * model.frames,
             registers.SHAPE: 1 | 1 << 16,
             registers.CAPTURE_DEPTH: options.capture,
@@ -77,13 +74,13 @@ class _Core:
         elif register is registers.CONTROL and word & Control.BYPASS:
             raise Refused
         else:
-            self.values[address] = _wrapped(word, register.width)
+            self.values[address] = wrapped(word, register.width)
 
     def stream(self, beats: bytes, last: bool) -> bytes:
         program, (inputs, outputs, states) = self.program, self.layouts
         watched = np.append(program.outputs, program.states) if self.shows_states else program.outputs
         codes = inputs.unpack(np.frombuffer(beats, np.uint8).reshape(-1, self.shape.input))
-        codes = _wrapped(codes, program.width[program.inputs])  # the spare bits of a lane are ignored
+        codes = wrapped(codes, program.width[program.inputs])  # the spare bits of a lane are ignored
         trace = self.runner.run(codes, watched, self.state)
         answers = outputs.pack(trace.values[:, : len(program.outputs)])
         if self.shows_states:
@@ -128,9 +125,3 @@ class _Core:
         self.records[count : count + len(kept), : kept.shape[1]] = kept
         self.values[registers.CAPTURE_COUNT.address] += len(kept)
         self.armed, self.waiting = count + len(kept) < self.depth, False
-
-
-def _wrapped(words: Any, width: Any) -> Any:
-    """The low bits, as two's complement."""
-    half = 1 << width - 1
-    return (words + half) % (2 * half) - half

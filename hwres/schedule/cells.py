@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # Picoseconds on an ECP5 of speed grade 8, routing included.
 REGISTER_DELAY = 1100  # clock to output, and set-up
@@ -123,6 +123,12 @@ def signed_width(*codes: int) -> int:
 
 def signed_range(width: int) -> tuple[int, int]:
     return -(1 << width - 1), (1 << width - 1) - 1
+
+
+def wrapped(codes: Any, width: Any) -> Any:
+    """The low bits, as two's complement."""
+    half = 1 << width - 1
+    return (codes + half) % (2 * half) - half
 
 
 def constant(value: int) -> Operand:

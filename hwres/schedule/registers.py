@@ -5,7 +5,7 @@ from enum import IntFlag
 from typing import Any
 
 from hwres.fixed import Program
-from hwres.graph import Op
+from hwres.graph.netlist import LEAVES, Op
 from hwres.model import Model
 from hwres.model.feedback import SWITCH
 from hwres.schedule.options import CoreOptions
@@ -164,12 +164,18 @@ def address_bits(program: Program) -> int:
     return max((end - 1).bit_length(), LEAST_ADDRESS_BITS)
 
 
-def format_word(model: Model) -> int:
-    """What the FORMAT register reads."""
+def identity(model: Model) -> dict[Register, int]:
+    """What these registers read in every core that can compute the model, whatever its readout."""
     sides = zip(Format, (model.inputs, model.outputs), strict=True)
-    return sum(bit for bit, ports in sides if any(port.offset_binary for port in ports))
+    return {
+        ID: MAGIC,
+        HASH: int(model.program.digest[: WORD_BITS // 4], 16),
+        FORMAT: sum(bit for bit, ports in sides if any(port.offset_binary for port in ports)),
+    }
 
 
-def hash_word(program: Program) -> int:
-    """What the HASH register reads."""
-    return int(program.digest[: WORD_BITS // 4], 16)
+def counts_every_saturation(program: Program) -> bool:
+    """If not, SATURATIONS may read less than the model's count: what no output needs may not be built."""
+    built = program.feeding(program.outputs)
+    built[program.wires_with(*LEAVES)] = True
+    return bool(built.all())

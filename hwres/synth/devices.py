@@ -5,7 +5,8 @@ from dataclasses import astuple, dataclass, fields, replace
 from hwres.errors import InputError
 from hwres.schedule import CoreOptions
 
-# iCE40 UltraPlus Family Data Sheet, sysDSP timing: a 16 by 16 multiplier without its pipeline register.
+# iCE40 UltraPlus Family Data Sheet (FPGA-DS-02008, December 2020), table 4.17: a signed 16 by 16 multiplier
+# that bypasses its pipeline register. It gives no figure for other settings.
 ICE40_DSP_MHZ = 50.0
 
 _NOUNS = {"luts": "LUTs", "ffs": "flip-flops", "dsps": "DSP blocks", "brams": "block RAMs"}

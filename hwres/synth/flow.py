@@ -18,7 +18,7 @@ from hwres.synth.place import Placed, place
 from hwres.synth.planning import check_fits
 from hwres.synth.tools import tool_version
 
-KEPT = "netlist.json", "yosys.log", "nextpnr-ecp5.log", "nextpnr-ice40.log", "report.json"
+KEPT = "netlist.json", "yosys.log", "nextpnr-ecp5.log", "nextpnr-ice40.log", "nextpnr.json"
 
 
 @dataclass(frozen=True)

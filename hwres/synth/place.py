@@ -48,14 +48,14 @@ def nextpnr(folder: Path, netlist: str, device: Device, *arguments: str) -> dict
     """Run nextpnr on a JSON netlist and return its report. Missed timing is for the caller to judge."""
     grade = [] if device.speed_grade is None else ["--speed", str(device.speed_grade)]
     tool = f"nextpnr-{device.family}"
-    files = ["--json", netlist, "--report", "report.json", "--log", f"{tool}.log", "--timing-allow-fail"]
+    files = ["--json", netlist, "--report", "nextpnr.json", "--log", f"{tool}.log", "--timing-allow-fail"]
     try:
         run(tool, [*device.nextpnr, *grade, *files, *_PLACER, *arguments], folder)
     except CheckError as error:
         raise CheckError(
             f"the design could not be placed and routed on the {device.part}: {error}"
         ) from error
-    report: dict[str, Any] = json.loads((folder / "report.json").read_text())
+    report: dict[str, Any] = json.loads((folder / "nextpnr.json").read_text())
     return report
 
 

@@ -153,7 +153,9 @@ def _is_roomy(found: Estimate) -> bool:
 
 
 def _sure_rate(found: Estimate) -> float:
-    return CLOCK_MARGIN * found.samples_per_second
+    """A core that could run faster is still clocked as its options and constraints say."""
+    mhz = min(CLOCK_MARGIN * found.clock_mhz, found.device.adapt(found.options).clock)
+    return mhz * 1e6 / found.cycles_per_sample
 
 
 def _shortage(found: Estimate) -> str:

@@ -32,9 +32,12 @@ def try_netlist(module: Mapping[str, Any], model: Model, manifest: Mapping[str, 
         for address, word in [*writes, (registers.COMMAND.address, int(Command.CLEAR))]:
             trial.write(address, word)
         samples += trial.stream(program, "after a reload")
-        for address, word in [*writes[:-1], *trial.counters(samples).items()]:
+        for address, word in [*writes[:-1], (registers.SAMPLES.address, samples)]:
             if (found := trial.read(address)) != word:
                 raise _wrong(f"the register at {address:#x} reads {found:#x}, not {word:#x}")
+        found, due = trial.read(registers.SATURATIONS.address), trial.saturations
+        if found > due or (found < due and registers.counts_every_saturation(program)):
+            raise _wrong(f"it counted {found} saturations, not {due}")
     return samples
 
 
@@ -113,9 +116,6 @@ class _Trial:
             if all(len(beats) >= len(sent) for beats in received):
                 break
         return received
-
-    def counters(self, samples: int) -> dict[int, int]:
-        return {registers.SAMPLES.address: samples, registers.SATURATIONS.address: self.saturations}
 
     def write(self, address: int, word: int) -> None:
         self._transfer("aw", awaddr=address, wdata=word, wstrb=15, awvalid=1, wvalid=1)

@@ -1,6 +1,7 @@
 """hwres build, down to bitstreams."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,8 @@ from hwres.board import BOARDS, bitstream, build
 from hwres.board.sizing import candidates, foldings
 from hwres.cli import main
 from hwres.errors import CheckError
+from hwres.host import ModelTransport
+from hwres.synth import Resources
 from hwres.synth import netlist as netlist_module
 from tests.host.lines import small_model
 
@@ -37,6 +40,7 @@ def command(model, tmp_path, capsys):
     [
         ("icebreaker", "hwres_board.bin", b"\x7e\xaa\x99\x7e", 12),
         ("ulx3s", "hwres_board.bit", b"LFE5U-85F", 25),
+        ("ulx3s-12f", "hwres_board.bit", b"LFE5U-12F", 25),
     ],
 )
 def test_a_bitstream_meets_timing(command, tmp_path, board, name, signature, mhz):
@@ -63,10 +67,32 @@ def test_fault_20_a_wrong_netlist_gives_no_bitstream(model, tmp_path, monkeypatc
     assert not (tmp_path / "out").exists()
 
 
-def test_missed_timing_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(bitstream, "nextpnr", lambda *_: {"fmax": {"clock": {"achieved": 24.9}}})
-    with pytest.raises(CheckError, match="timing missed"):
-        bitstream._place(BOARDS["ulx3s"], {"cells": {}}, tmp_path)
+@pytest.fixture
+def clocks(monkeypatch):
+    """Stands in for the tools: each placing reaches the next of the clock rates put into this list."""
+    rates, netlist = [], SimpleNamespace(module={"cells": {}}, resources=Resources())
+    monkeypatch.setattr(bitstream, "synthesize", lambda *_: netlist)
+    monkeypatch.setattr(bitstream, "NetlistTransport", lambda design, _: ModelTransport(design.core.model))
+    monkeypatch.setattr(bitstream, "nextpnr", lambda *_: {"fmax": {"clock": {"achieved": rates.pop(0)}}})
+    monkeypatch.setattr(bitstream, "run", lambda _, words, work, tool: (work / words[-1]).touch())
+    return rates
+
+
+def test_after_missed_timing_a_smaller_core_is_built(command, clocks, tmp_path):
+    clocks += [24.9, 25.1]
+    facts = command("--board", "ulx3s-25f")
+    assert (facts["fmax_mhz"], facts["capture"]) == (25.1, 0)
+    assert "capture_records" not in (tmp_path / "out é" / "hwres_board.v").read_text()
+    clocks += [25.1]
+    assert command("--board", "ulx3s-25f")["capture"] == 256
+    assert "capture_records" in (tmp_path / "out é" / "hwres_board.v").read_text()
+
+
+def test_if_every_core_misses_timing_nothing_is_written(command, clocks, tmp_path):
+    clocks += [20, 24.9]
+    error = command("--board", "ulx3s-45f", "--parallel", status=1)["error"]
+    assert "reaches 24.9 MHz" in error and "leave out --parallel" in error
+    assert not clocks and not (tmp_path / "out é").exists()
 
 
 def test_the_pins_are_those_of_the_board_files():
@@ -75,6 +101,7 @@ def test_the_pins_are_those_of_the_board_files():
     )
     assert icebreaker == {"clock": "35", "button": "10", "led": "11", "rx": "6", "tx": "9"}
     assert ulx3s == {"clock": "G2", "button": "D6", "led": "B2", "rx": "M1", "tx": "L4", "gpio0": "L2"}
+    assert all(board.pins == BOARDS["ulx3s"].pins for name, board in BOARDS.items() if "ulx3s" in name)
     assert all(board.platform.device == board.device.part for board in BOARDS.values())
 
 

@@ -10,6 +10,7 @@ from amaranth.sim import Simulator
 
 from hwres.cli import main
 from hwres.export import export, texts
+from hwres.export.c import export_c
 from hwres.hdl.core import Core
 from hwres.model import fit
 from hwres.schedule import CoreOptions, registers
@@ -60,6 +61,34 @@ def test_a_core_of_another_model_or_readout_fails_and_says_so(hwres, change, cau
     export(other, "out", CoreOptions(bare=True))
     status, verdict = hwres("cosim m.hwres data.csv --rtl out --waveform w.vcd")
     assert status == 1 and cause in verdict["message"]
+
+
+@pytest.mark.parametrize(
+    ("language", "mine"),
+    [("verilog", "top.v"), ("verilog", "top.xdc"), ("verilog", "top.md"), ("c", "top.c")],
+)
+def test_an_export_replaces_an_earlier_one_and_never_the_users_file(hwres, language, mine):
+    line = f"export m.hwres -o . --name top --language {language}"
+    Path(mine).write_text("my own work")
+    status, facts = hwres(line)
+    assert status == 2 and f"{mine} is not from an earlier export" in facts["error"]
+    assert [path.read_text() for path in Path().glob("top*")] == ["my own work"]
+    Path(mine).unlink()
+    assert hwres(line)[0] == hwres(line)[0] == 0
+
+
+def test_a_c_header_says_how_to_read_the_outputs(tmp_path):
+    u, y = recording()
+    model = fit(u, labels=np.where(y > y.mean(), "high */", "low"), delay=2, **FAMILIES["sas"])
+    comment = export_c(model, tmp_path)[0].read_text().partition("*/")[0]
+    assert "sample t + 2" in comment and "from 0: high %2A%2F, low." in comment
+
+
+def test_info_and_export_mean_the_same_by_a_clock_on_a_device(hwres):
+    core = "m.hwres --device ecp5-85 --speed-grade 6 --clock 100"
+    latency = hwres(f"export {core} -o out")[1]["latency"]
+    assert hwres(f"info {core}")[1]["estimate"]["latency"] == latency
+    assert hwres("export m.hwres --clock 100 -o out")[1]["latency"] < latency
 
 
 def test_export_writes_c(hwres):

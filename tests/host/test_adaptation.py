@@ -107,10 +107,12 @@ def test_bad_choices_are_refused_before_a_sample_is_sent():
         "forgetting must be above": lambda: adapter_of(model, forgetting=0.5),
         "at most 1": lambda: adapter_of(model, forgetting=float("nan")),
         "penalty": lambda: adapter_of(model, penalty=0),
-        "reloadable": lambda: adapter_of(small_model(fixed_readout=True)),
+        "readout is fixed": lambda: adapter_of(small_model(fixed_readout=True)),
         "50 samples and 49 targets": lambda: adapter.run(u, u[1:]),
         "targets are missing": lambda: adapter.run(u),
         "inf at row 1": lambda: adapter.run(u[:2], [0, np.inf]),
+        "target 40 at row 2 lies beyond": lambda: adapter.run(u[:3], [0, 0, 40]),
+        "target -40 at row 0 lies beyond": lambda: adapter.learn(np.zeros((1, 5)), [-40]),
         "at least one sample": lambda: adapter.run(u, u, 0),
     }.items():
         with pytest.raises(InputError, match=message):

@@ -48,6 +48,17 @@ def test_a_netlist_equals_its_model_and_has_the_estimated_multipliers(small, map
     assert netlist.resources.dsps == estimate(small).resources.dsps == manifest["multipliers"] > 0
 
 
+def test_saturation_in_a_state_that_is_not_built_is_no_fault_of_the_netlist(tmp_path):
+    g = Builder()
+    u = g.input("u", 1)
+    y, unread = g.sum("y", 0.5 * u.delayed(1), peak=1), g.sum("x", 3 * u + u.delayed(1), peak=1)
+    model = model_of(g.build(states=concatenate([y, unread]), outputs=y), 6)
+    assert model.runner.run(np.full((9, 1), 31), model.program.states).saturations.any()
+    manifest = export(model, tmp_path).manifest
+    netlist = synthesize(tmp_path, manifest["files"], manifest["top"], find_device("up5k"))
+    assert manifest["probes"][1] is None and try_netlist(netlist.module, model, manifest) > 500
+
+
 def test_fault_20_a_netlist_that_lost_any_one_multiplier_fails(small, mapped):
     netlist, manifest = mapped
     names = [name for name, cell in netlist.module["cells"].items() if cell["type"] == "MULT18X18D"]
@@ -190,7 +201,7 @@ def test_fault_19_the_command_places_and_routes_and_judges_timing(small, tmp_pat
     assert facts["samples_per_second"] == pytest.approx(facts["fmax_mhz"] * 1e6 / facts["cycles_per_sample"])
     assert 100 < facts["wrapper"]["ffs"] < 250 and facts["dsps"] == facts["estimate"]["dsps"]
     assert facts["tools"]["yosys"] and len(facts["tools"]) == 2
-    routed = json.loads((tmp_path / "kept é" / "report.json").read_text())["utilization"]
+    routed = json.loads((tmp_path / "kept é" / "nextpnr.json").read_text())["utilization"]
     assert routed["ICESTORM_DSP" if "up5k" in arguments else "MULT18X18D"]["used"] == facts["dsps"]
 
 

@@ -9,7 +9,7 @@ from hwres.cli import main
 from hwres.cli.planning import sample_rate
 from hwres.errors import CheckError, InputError
 from hwres.model import fit
-from hwres.schedule import CoreOptions
+from hwres.schedule import CoreOptions, schedule
 from hwres.synth import check_fits, estimate, find_device, plan_core, plan_fit, synth
 
 
@@ -55,6 +55,12 @@ def test_faster_rates_get_more_multipliers_and_then_the_parallel_core(model):
 def test_a_rate_above_the_clock_widens_the_core(recording):
     small = fit(*recording, budget=8, loop_delay=8)
     assert plan_core(small, "ecp5-85", 300e6).samples_per_clock >= 2
+
+
+@pytest.mark.parametrize(("mhz", "rate"), [(12, 400e3), (50, 2e6), (10, 5e6)])
+def test_a_plan_keeps_up_at_the_clock_that_was_given(model, mhz, rate):
+    options = plan_core(model, "ecp5-85", rate, CoreOptions(clock=mhz))
+    assert mhz * 1e6 / schedule(model.program, options).cycles_per_sample >= rate
 
 
 def test_streams_share_the_rate(model):

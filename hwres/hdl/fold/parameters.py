@@ -7,6 +7,7 @@ from amaranth.lib.memory import Memory
 
 from hwres.hdl.datapath import Datapath
 from hwres.hdl.fold.control import register
+from hwres.schedule.cells import wrapped
 from hwres.schedule.fold import Folded
 from hwres.schedule.fold.units import SMALL_RAM, Store
 from hwres.schedule.registers import parameter_codes
@@ -63,7 +64,7 @@ class Parameters:
         init = [0] * store.depth
         for number in range(store.first, store.last + 1):
             init[number % store.depth] = self.codes[number]
-        memory = ram(m, name, store.width, [_wrapped(code, store.width) for code in init] * 2)
+        memory = ram(m, name, store.width, [wrapped(code, store.width) for code in init] * 2)
         reader, writer = memory.read_port(), memory.write_port()
         whole = store.last - store.first + 1 == len(self.codes)
         m.d.comb += [
@@ -83,7 +84,3 @@ def _extended(word: Value, index: Value, widths: list[int]) -> Value:
             value = Mux(index >= first, word[:width].as_signed(), value)
         first += len(list(same))
     return value
-
-
-def _wrapped(code: int, width: int) -> int:
-    return (code + (1 << width >> 1)) % (1 << width) - (1 << width >> 1)

@@ -1,4 +1,4 @@
-"""The units of a folded datapath, as plain data: each with just what its jobs need, and its control fields."""
+"""The units of a folded datapath, as plain data: each with just what its jobs need, and its control."""
 
 from dataclasses import dataclass
 
