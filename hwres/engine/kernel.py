@@ -5,20 +5,19 @@ lanes; the tile then rounds, saturates and stores them. Lanes are wires of one s
 wire, or terms of one sum. The value of a wire at time t of a block lies at `address + t * stride`.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from hwres.engine import lanes
-from hwres.engine.lanes import LANES
+from hwres.engine import lanes, limbs
+from hwres.engine.lanes import LANES, compiled
 
 # How a step reads an operand. GATHER has its addresses in `indices`, and SCATTERED its strides too.
 NOTHING, CONTIGUOUS, BROADCAST, GATHER, SCATTERED = range(5)
 # Kinds of step, in the order in which a tile has them. GENERAL can do the work of all the others, which
 # exist because a loop without decisions is faster. DENSE and SPARSE repeat, along a matrix's rows.
-DENSE, SPARSE, GENERAL, SCALAR, VECTOR_BY_SCALAR, VECTOR_BY_VECTOR, VECTOR, END = range(8)
+# NARROW and WIDE do the work of DENSE in small integers (see `limbs.py`), which start at `matrices[right]`.
+NARROW, WIDE, DENSE, SPARSE, GENERAL, SCALAR, VECTOR_BY_SCALAR, VECTOR_BY_VECTOR, VECTOR, END = range(10)
 # What a tile's lanes are.
 WIRES, SAMPLES, TERMS, SINGLE = range(4)
 SUM, TABLE, SELECT, SHIFT = range(4)
@@ -36,14 +35,7 @@ STAGE = _record(i4="first_tile last_tile first_step first_coefficient samples")
 _unsigned = np.uint32  # numba tests every signed index for wrapping around
 
 
-def _compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Without numba's runtime, which would count references to the arrays in the inner loops."""
-    options["_nrt"] = False
-    decorator: Callable[[Callable[..., Any]], Callable[..., Any]] = njit(**options)
-    return decorator
-
-
-@_compiled(forceinline=True)
+@compiled(forceinline=True)
 def _operand(memory: Any, indices: Any, mode: int, address: int, stride: int, t: int) -> Any:
     if mode == CONTIGUOUS:
         return lanes.load(memory, address + t * stride)
@@ -55,22 +47,35 @@ def _operand(memory: Any, indices: Any, mode: int, address: int, stride: int, t:
     return lanes.look_up(memory, 0, lanes.load(indices, address) + strides * lanes.splat(np.int32(t)))
 
 
-@_compiled()
+@compiled()
 def _run_block(
-    stages: Any, tiles: Any, steps: Any, indices: Any, coefficients: Any, biases: Any, shifts: Any,
-    lows: Any, highs: Any, entries: Any, memory: Any, saturations: Any, length: int,
+    stages: Any, tiles: Any, steps: Any, indices: Any, coefficients: Any, matrices: Any, biases: Any,
+    shifts: Any, lows: Any, highs: Any, entries: Any, memory: Any, saturations: Any, length: int,
 ) -> None:  # fmt: skip
     """Compute `length` samples of every wire, and add each sample's saturations to `saturations`."""
-    zero = lanes.splat_like(0.0, memory)
+    zero = lanes.like(lanes.splat(0.0), memory)
     for stage in stages:
         for t in range(0, length, stage.samples):
             index, at = np.int64(stage.first_step), np.int64(stage.first_coefficient)
+            split_first = split_count = 0  # the tiles of one matrix share the limbs of its vector
             for number in range(stage.first_tile, stage.last_tile):
                 tile, step = tiles[_unsigned(number)], steps[_unsigned(index)]
                 value, shift = lanes.load(biases, number * LANES), lanes.load(shifts, number * LANES)
 
                 if step.kind <= GENERAL:
                     odd = latest = before = earliest = zero
+                    while step.kind <= WIDE:
+                        first, count = step.left + t * step.left_stride, step.repeat
+                        if first != split_first or count != split_count:
+                            limbs.split(memory, first, count)
+                            split_first, split_count = first, count
+                        if step.kind == NARROW:
+                            product = limbs.narrow_product(matrices, step.right, memory, count)
+                        else:
+                            product = limbs.wide_product(matrices, step.right, memory, count)
+                        value += lanes.unpack(coefficients, at) * lanes.like(product, memory)
+                        index, at = index + 1, at + LANES
+                        step = steps[_unsigned(index)]
                     while step.kind == DENSE:  # two sums, so that neither waits for its last addition
                         first = step.left + t * step.left_stride
                         for wire in range(first, first + step.repeat, 2):
@@ -130,7 +135,7 @@ def _run_block(
                     value = lanes.splat(lanes.total(value))
                 if tile.rounds:
                     value = lanes.rounded(value, shift)
-                if tile.op == TABLE or lanes.exceeds(value, lanes.splat_like(tile.reach, memory)):
+                if tile.op == TABLE or lanes.exceeds(value, lanes.like(lanes.splat(tile.reach), memory)):
                     low, high = lanes.load(lows, number * LANES), lanes.load(highs, number * LANES)
                     clamped = lanes.clamp(value, low, high)
                     if tile.op == TABLE:
@@ -147,7 +152,7 @@ def _run_block(
                     memory[_unsigned(tile.address + t)] = lanes.first(value)
 
 
-@_compiled(cache=True, nogil=True)
+@compiled(cache=True, nogil=True)
 def run(
     plan: Any, history: Any, block: int, memory: Any, inputs: Any, input_at: Any, watch_at: Any,
     values: Any, saturations: Any,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
@@ -32,7 +32,14 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, vector)  # type: ignore[no-untyped-call]
 
 
-def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+def compiled(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Without numba's runtime, which would count references to the arrays in the inner loops."""
+    options["_nrt"] = False
+    decorator: Callable[[Callable[..., Any]], Callable[..., Any]] = njit(**options)
+    return decorator
+
+
+def primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     """Make an intrinsic of `emit(builder, *values)`. Arrays arrive as pointers to their data."""
 
     def decorate(emit: Callable[..., Any]) -> Any:
@@ -68,7 +75,7 @@ def _vector_pointer(builder: Any, data: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(data, [index]), ir.VectorType(data.type.pointee, LANES).as_pointer())
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+def shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, len(order)), order))
 
 
@@ -80,6 +87,10 @@ def _add(builder: Any, a: Any, b: Any) -> Any:
     return builder.fadd(a, b, flags=["contract"]) if _is_real(a) else builder.add(a, b)
 
 
+def _subtract(builder: Any, a: Any, b: Any) -> Any:
+    return builder.fsub(a, b) if _is_real(a) else builder.sub(a, b)
+
+
 def _multiply(builder: Any, a: Any, b: Any) -> Any:
     return builder.fmul(a, b, flags=["contract"]) if _is_real(a) else builder.mul(a, b)
 
@@ -88,12 +99,12 @@ def _load(builder: Any, data: Any, index: Any) -> Any:
     return builder.load(_vector_pointer(builder, data, index), align=1)
 
 
-def _splat(builder: Any, value: Any) -> Any:
+def repeated(builder: Any, value: Any) -> Any:
     single = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INDEX(0))
-    return _shuffle(builder, single, [0] * LANES)
+    return shuffled(builder, single, [0] * LANES)
 
 
-def _converted(builder: Any, lanes: Any, element: Any) -> Any:
+def converted(builder: Any, lanes: Any, element: Any) -> Any:
     target = ir.VectorType(element, LANES)
     if lanes.type == target:
         return lanes
@@ -110,14 +121,14 @@ def _nearest(builder: Any, reals: Any) -> Any:
     return _call(builder, "floor", builder.fadd(reals, reals.type([0.5] * LANES)))
 
 
-load = _primitive(lambda array, index: Lanes(array.dtype))(_load)
-splat = _primitive(Lanes)(_splat)
+load = primitive(lambda array, index: Lanes(array.dtype))(_load)
+splat = primitive(Lanes)(repeated)
 
 
-@_primitive(lambda value, array: Lanes(array.dtype))
-def splat_like(builder: Any, value: Any, data: Any) -> Any:
-    """A real in every lane, as the array's type."""
-    return _converted(builder, _splat(builder, value), data.type.pointee)
+@primitive(lambda lanes, array: Lanes(array.dtype))
+def like(builder: Any, lanes: Any, data: Any) -> Any:
+    """Reals as the array's type."""
+    return converted(builder, lanes, data.type.pointee)
 
 
 def packed(values: NDArray[Any]) -> NDArray[Any]:
@@ -131,7 +142,7 @@ def packed(values: NDArray[Any]) -> NDArray[Any]:
     return values if lower.any() else upper
 
 
-@_primitive(lambda array, index: Lanes(types.float64 if array.dtype == types.uint32 else array.dtype))
+@primitive(lambda array, index: Lanes(types.float64 if array.dtype == types.uint32 else array.dtype))
 def unpack(builder: Any, data: Any, index: Any) -> Any:
     lanes = _load(builder, data, index)
     if lanes.type.element != _INDEX:
@@ -143,12 +154,12 @@ def unpack(builder: Any, data: Any, index: Any) -> Any:
     return builder.bitcast(both, ir.VectorType(ir.DoubleType(), LANES))
 
 
-@_primitive(lambda array, index: Lanes(array.dtype))
+@primitive(lambda array, index: Lanes(array.dtype))
 def broadcast(builder: Any, data: Any, index: Any) -> Any:
-    return _splat(builder, builder.load(builder.gep(data, [index])))
+    return repeated(builder, builder.load(builder.gep(data, [index])))
 
 
-@_primitive(lambda array, index, lanes: types.none)
+@primitive(lambda array, index, lanes: types.none)
 def store(builder: Any, data: Any, index: Any, lanes: Any) -> Any:
     builder.store(lanes, _vector_pointer(builder, data, index), align=1)
 
@@ -166,50 +177,50 @@ def _gather(builder: Any, data: Any, start: Any, offsets: Any, index: Any) -> An
     return result
 
 
-gather = _primitive(lambda array, start, offsets, index: Lanes(array.dtype))(_gather)
+gather = primitive(lambda array, start, offsets, index: Lanes(array.dtype))(_gather)
 
 
-@_primitive(lambda array, start, offsets: Lanes(array.dtype))
+@primitive(lambda array, start, offsets: Lanes(array.dtype))
 def look_up(builder: Any, data: Any, start: Any, offsets: Any) -> Any:
     """data[start + offsets], for offsets that are lanes of any type."""
     slot = cgutils.alloca_once(builder, ir.VectorType(_INDEX, LANES))
     listed = builder.bitcast(slot, _INDEX.as_pointer())
-    builder.store(_converted(builder, offsets, _INDEX), slot)
+    builder.store(converted(builder, offsets, _INDEX), slot)
     return _gather(builder, data, start, listed, _INDEX(0))
 
 
-@_primitive(lambda lanes: lanes.dtype)
+@primitive(lambda lanes: lanes.dtype)
 def first(builder: Any, lanes: Any) -> Any:
     return builder.extract_element(lanes, _INDEX(0))
 
 
-@_primitive(lambda lanes: lanes.dtype)
+@primitive(lambda lanes: lanes.dtype)
 def total(builder: Any, lanes: Any) -> Any:
     while (count := lanes.type.count // 2) > 0:
-        halves = (_shuffle(builder, lanes, list(range(start, start + count))) for start in (0, count))
+        halves = (shuffled(builder, lanes, list(range(start, start + count))) for start in (0, count))
         lanes = _add(builder, *halves)
     return builder.extract_element(lanes, _INDEX(0))
 
 
-@_primitive(lambda test, negative, otherwise: otherwise)
+@primitive(lambda test, negative, otherwise: otherwise)
 def select(builder: Any, test: Any, negative: Any, otherwise: Any) -> Any:
     return builder.select(_less(builder, test, test.type(None)), negative, otherwise)
 
 
-@_primitive(lambda lanes, low, high: lanes)
+@primitive(lambda lanes, low, high: lanes)
 def clamp(builder: Any, lanes: Any, low: Any, high: Any) -> Any:
     raised = builder.select(_less(builder, low, lanes), lanes, low)  # NaN goes to `low`, a safe index
     return builder.select(_less(builder, high, raised), high, raised)
 
 
-@_primitive(lambda a, b: types.uint16)
+@primitive(lambda a, b: types.uint16)
 def differing(builder: Any, a: Any, b: Any) -> Any:
     """A bit for each lane in which a and b differ."""
     unequal = builder.fcmp_unordered("!=", a, b) if _is_real(a) else builder.icmp_signed("!=", a, b)
     return builder.bitcast(unequal, ir.IntType(LANES))
 
 
-@_primitive(lambda lanes, reach: types.boolean)
+@primitive(lambda lanes, reach: types.boolean)
 def exceeds(builder: Any, lanes: Any, reach: Any) -> Any:
     """Whether any lane lies beyond +-reach."""
     if _is_real(lanes):
@@ -222,7 +233,7 @@ def exceeds(builder: Any, lanes: Any, reach: Any) -> Any:
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
-@_primitive(lambda lanes, shift: lanes)
+@primitive(lambda lanes, shift: lanes)
 def rounded(builder: Any, lanes: Any, shift: Any) -> Any:
     """`fixed.rounding.shift_round`. Reals come with the division already done, since it is exact."""
     if _is_real(lanes):
@@ -231,13 +242,13 @@ def rounded(builder: Any, lanes: Any, shift: Any) -> Any:
     return builder.ashr(builder.add(lanes, builder.lshr(builder.shl(one, shift), one)), shift)
 
 
-@_primitive(lambda lanes, times: lanes)
+@primitive(lambda lanes, times: lanes)
 def halved(builder: Any, lanes: Any, times: Any) -> Any:
     """Reals divided by 2^times, with `times` rounded. Integers wait for `rounded` to do it."""
     if not _is_real(lanes):
         return lanes
     words = ir.VectorType(_WORD, LANES)
-    exponent = builder.sub(words([1023] * LANES), _converted(builder, _nearest(builder, times), _WORD))
+    exponent = builder.sub(words([1023] * LANES), converted(builder, _nearest(builder, times), _WORD))
     return builder.fmul(lanes, builder.bitcast(builder.shl(exponent, words([52] * LANES)), lanes.type))
 
 
@@ -250,4 +261,5 @@ def _define(emit: Callable[..., Any], *symbols: Any) -> None:
 
 
 _define(_add, operator.add, operator.iadd)
+_define(_subtract, operator.sub)
 _define(_multiply, operator.mul, operator.imul)

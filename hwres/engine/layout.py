@@ -16,6 +16,7 @@ class Layout:
 
     A `wide` node keeps its wires side by side, a sample to a row. Any other wire keeps its samples side
     by side. A parameter has one value, so its stride is 0. `history` lists (address, stride, depth).
+    The first words are scratch for the limbs of the longest sum's operands.
     """
 
     address: Integers
@@ -32,7 +33,7 @@ def lay_out(netlist: Netlist) -> Layout:
     block = max(block, padded(int(netlist.depth.mean())))
     wide = _wide_wires(netlist)
     address, stride = np.zeros((2, netlist.size), np.int64)
-    history, words = [], LANES
+    history, words = [], LANES + padded(int(np.diff(netlist.first_term).max()))
     for node in netlist.nodes:
         if node.op is Op.PARAMETER:
             address[node.span] = words + np.arange(node.size)

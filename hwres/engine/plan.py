@@ -47,10 +47,9 @@ def lower(netlist: Graph | Program, layout: Layout, number: type) -> tuple[NDArr
     table = _tile_table(netlist, layout, tiles, wires, np.minimum(-finish[2], finish[3]))
     biases, shifts, lows, highs = np.where(wires >= 0, finish[:, wires], 0)
     biases[table["across"] == kernel.TERMS, 1:] = 0
-    coefficients = packed(np.append(netlist.terms.coefficient, 0)[steps.rows])
     entries = np.concatenate([np.zeros(0, number), *netlist.tables.values()])
-    vectors = (aligned(array.ravel()) for array in (steps.indices, coefficients, biases, shifts, lows, highs))
-    return stages, table, steps.table, *vectors, entries
+    vectors = steps.indices, packed(steps.coefficients), steps.matrices, biases, shifts, lows, highs
+    return stages, table, steps.table, *(aligned(vector.ravel()) for vector in vectors), entries
 
 
 def aligned(values: NDArray[Any]) -> NDArray[Any]:

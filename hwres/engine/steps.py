@@ -9,7 +9,9 @@ from hwres.engine import kernel
 from hwres.engine.kernel import BROADCAST, CONTIGUOUS, GATHER, NOTHING, SCATTERED
 from hwres.engine.lanes import LANES
 from hwres.engine.layout import Layout
+from hwres.engine.limbs import in_limbs
 from hwres.engine.tiling import Tile
+from hwres.fixed.program import Program
 from hwres.graph.netlist import ONE, Flags, Integers, Netlist, Op
 
 _KINDS = np.full((SCATTERED + 1,) * 2, kernel.GENERAL)  # by the modes of the left and the right operand
@@ -20,14 +22,16 @@ _KINDS[CONTIGUOUS, [NOTHING, CONTIGUOUS, BROADCAST]] = (
 )
 _KINDS[[BROADCAST, GATHER], NOTHING] = kernel.SCALAR, kernel.SPARSE
 _LEAST_DENSE = 8
+_LEAST_LIMBS = 64  # a smaller matrix fits the first-level cache as doubles
 
 
 class Steps(NamedTuple):
-    """The kernel's steps and indices, the rows of terms in their order, and each tile's first of both."""
+    """The kernel's steps, the arrays that they read, and each tile's first step and row of coefficients."""
 
     table: NDArray[Any]
     indices: NDArray[np.int32]
-    rows: Integers
+    coefficients: NDArray[Any]
+    matrices: NDArray[np.int32]
     first_step: Integers
     first_row: Integers
 
@@ -47,18 +51,24 @@ def steps_of(netlist: Netlist, layout: Layout, tiles: list[Tile]) -> Steps:
     steps["kind"] = np.where(ordered, kernel.GENERAL, _KINDS[steps["left_mode"], steps["right_mode"]])
     _mark_dense(steps, owner)
 
-    order = np.lexsort((steps["kind"], owner))
-    steps = steps[order]
+    coefficients = np.append(netlist.terms.coefficient, 0)[rows]
+    kept, matrices = np.ones(len(steps), bool), np.zeros(0, np.int32)
+    if isinstance(netlist, Program) and coefficients.dtype == np.float64:
+        code_bits = netlist.width[netlist.terms.left[rows.max(axis=1)]]
+        kept, matrices = _move_into_limbs(steps, owner, coefficients, code_bits)
+
+    order = np.flatnonzero(kept)[np.lexsort((steps["kind"][kept], owner[kept]))]
+    steps, owner = steps[order], owner[order]
     repeated = _continues(steps, owner, kernel.DENSE, 1) | _continues(steps, owner, kernel.SPARSE, LANES)
     starts = np.flatnonzero(~repeated)
-    steps["repeat"][starts] = np.diff(starts, append=len(steps))
+    steps["repeat"][starts] = np.maximum(steps["repeat"][starts], np.diff(starts, append=len(steps)))
     # Each tile's steps are followed by an END.
     table = np.zeros(len(starts) + len(tiles), kernel.STEP)
     table["kind"] = kernel.END
     table[np.arange(len(starts)) + owner[starts]] = steps[starts]
     numbers = np.arange(len(tiles))
     first_step = np.searchsorted(owner[starts], numbers) + numbers
-    return Steps(table, indices, rows[order], first_step, np.cumsum(counts) - counts)
+    return Steps(table, indices, coefficients[order], matrices, first_step, np.searchsorted(owner, numbers))
 
 
 def _operands(
@@ -104,3 +114,25 @@ def _mark_dense(steps: NDArray[Any], owner: Integers) -> None:
     lengths = np.diff(starts, append=len(steps))
     dense_until = np.repeat(starts + np.where(lengths >= _LEAST_DENSE, lengths & ~1, 0), lengths)
     steps["kind"][np.arange(len(steps)) < dense_until] = kernel.DENSE
+
+
+def _move_into_limbs(
+    steps: NDArray[Any], owner: Integers, coefficients: NDArray[Any], code_bits: Integers
+) -> tuple[Flags, NDArray[np.int32]]:
+    """Make one step of each long dense run that allows it. Returns which steps remain, and the matrices."""
+    starts = np.flatnonzero(~_continues(steps, owner, kernel.DENSE, 1))
+    lengths = np.diff(starts, append=len(steps))
+    kept, matrices, stored = np.ones(len(steps), bool), [np.zeros(0, np.int32)], 0
+    for start, length in np.stack([starts, lengths], axis=1)[lengths >= _LEAST_LIMBS]:
+        run = slice(start, start + length)
+        matrix = in_limbs(coefficients[run], int(code_bits[run].max()))
+        if matrix is None:
+            continue
+        kept[run], steps["kind"][run] = matrix.left_out, kernel.SCALAR
+        freed = start + matrix.left_out.argmin()
+        kind = kernel.WIDE if matrix.wide else kernel.NARROW
+        steps[["kind", "left", "right", "repeat"]][freed] = kind, steps["left"][start], stored, length
+        kept[freed], coefficients[freed] = True, matrix.unit
+        matrices.append(matrix.words)
+        stored += len(matrix.words)
+    return kept, np.concatenate(matrices)

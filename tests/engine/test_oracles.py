@@ -59,7 +59,7 @@ def test_each_kind_of_step_in_each_type_of_number(units, bits, number, coefficie
     program = quantize(every_kind_of_step(units), bits)
     runner = Runner(program)
     _, _, steps, _, coefficients, *_ = runner._plan
-    assert set(steps["kind"]) == set(range(kernel.END + 1))
+    assert set(steps["kind"]) == set(range(kernel.DENSE, kernel.END + 1))
     assert (runner.start().dtype, coefficients.dtype) == (number, coefficient)
     assert_equals_oracle(program, 40)
 
