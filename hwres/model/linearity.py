@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from hwres.errors import InputError
 from hwres.graph.netlist import Reals
 from hwres.model.arrays import recording
+from hwres.model.drive import main_tap
 from hwres.model.model import Model
 
 _SEGMENT = 2048
@@ -21,14 +22,16 @@ class Linearity:
     """Of one output signal.
 
     `aclr_db` is the power in the worse adjacent channel over that of the strongest carrier. `evm_db` is the
-    in-band error against the input times `gain`, the least-squares gain. `output_power_db` is the mean
-    square. `peak_drive` is the largest magnitude fed to the device. `bandwidth` is in cycles per sample.
+    in-band error against the input, `delay` whole samples late and times `gain`, the least-squares gain.
+    `output_power_db` is the mean square. `peak_drive` is the largest magnitude fed to the device.
+    `bandwidth` is in cycles per sample.
     """
 
     aclr_db: float
     evm_db: float
     output_power_db: float
     gain: float
+    delay: int
     peak_drive: float
     bandwidth: float
 
@@ -53,10 +56,12 @@ def score_through(
     drive = _flat(wanted if model is None else model.run(wanted))
     output = _flat(device.run(recording(drive, "drive"))) if isinstance(device, Model) else device(drive)
     x, y = _flat(wanted)[_EDGE:-_EDGE], np.ravel(output)[_EDGE:-_EDGE]
-    if len(x) < 256 or not x.any():
+    if len(x) < 256 or (x == x[0]).all():
         raise InputError(
-            f"a spectrum needs a signal of at least {256 + 2 * _EDGE} samples that is not all zero"
+            f"a spectrum needs a signal of at least {256 + 2 * _EDGE} samples that is not constant"
         )
+    _, delay = main_tap(x[:, None], y[:, None])
+    x, y = x[max(-delay, 0) : len(x) - max(delay, 0)], y[max(delay, 0) : len(y) - max(-delay, 0)]
     gain = np.vdot(x, y) / np.vdot(x, x)
     frequency, (source, result, error) = welch(
         np.array([x, y, y - gain * x]),
@@ -79,6 +84,7 @@ def score_through(
         evm_db=_decibels(error[in_band].sum() / (abs(gain) ** 2 * source[in_band].sum())),
         output_power_db=_decibels(np.mean(np.abs(y) ** 2)),
         gain=float(abs(gain)),
+        delay=delay,
         peak_drive=float(np.abs(drive).max()),
         bandwidth=bandwidth,
     )
