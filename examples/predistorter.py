@@ -16,8 +16,8 @@ import numpy as np
 
 import hwres
 
-BANDWIDTH, CARRIERS = 200e6 / 983.04e6, 5
-RIDGE = 1e-4
+BAND = {"bandwidth": 200e6 / 983.04e6, "carriers": 5}
+RIDGE, INNER = 1e-4, slice(64, -64)
 SHAPES = tuple(product((24, 48, 96), (4, 6, 8), (4, 8, 16), (0, 2, 4)))
 
 
@@ -39,10 +39,15 @@ def ridge(columns, excess):
     return np.linalg.solve(gram + RIDGE * np.diag(gram.diagonal()), columns.conj().T @ excess)
 
 
+def polynomial(u, y, shape):
+    gain = np.vdot(u, y) / np.vdot(u, u)
+    weights = ridge(basis(u, *shape)[INNER], (y - gain * u)[INNER])
+    return lambda x: gain * x + basis(x, *shape) @ weights
+
+
 def judge(u, y):
     """The polynomial that, fitted to either half of the recording, best predicts the other half."""
-    gain, rows = np.vdot(u, y) / np.vdot(u, u), np.arange(64, len(u) - 64)
-    excess, halves = y - gain * u, np.array_split(rows, 2)
+    excess, halves = y - np.vdot(u, y) / np.vdot(u, u) * u, np.array_split(np.arange(len(u))[INNER], 2)
 
     def held_out_error(shape):
         columns = basis(u, *shape)
@@ -53,24 +58,24 @@ def judge(u, y):
 
     shape = min(SHAPES, key=held_out_error)
     print("the judge's linear taps, order, taps of distortion and reach of cross terms:", *shape)
-    weights = ridge(basis(u, *shape)[rows], excess[rows])
-    return lambda x: gain * x + basis(x, *shape) @ weights
+    return polynomial(u, y, shape)
 
 
 def linearise(train, validation, test_input, budget=128, **settings):
     """The model, and the amplifier's linearity without it and behind it."""
     amplifier = judge(*validation)
     model = hwres.fit(*train, inverse=True, budget=budget, test=0, **settings)
-    band = {"bandwidth": BANDWIDTH, "carriers": CARRIERS}
-    return model, *(hwres.score_through(first, amplifier, test_input, **band) for first in (None, model))
+    return model, *(hwres.score_through(first, amplifier, test_input, **BAND) for first in (None, model))
+
+
+def read(folder, part):
+    """The amplifier's input and output."""
+    paths = (Path(folder, f"{part}_{side}.csv") for side in ("input", "output"))
+    return [np.loadtxt(path, delimiter=",", skiprows=1) @ [1, 1j] for path in paths]
 
 
 def main(folder):
-    def read(name):
-        return np.loadtxt(Path(folder, f"{name}.csv"), delimiter=",", skiprows=1) @ [1, 1j]
-
-    train, validation = ([read(f"{part}_input"), read(f"{part}_output")] for part in ("train", "val"))
-    model, alone, behind = linearise(train, validation, read("test_input"))
+    model, alone, behind = linearise(read(folder, "train"), read(folder, "val"), read(folder, "test")[0])
     print(model)
     for name, result in (("amplifier alone", alone), ("predistorted", behind)):
         print(
