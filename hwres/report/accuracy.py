@@ -11,8 +11,7 @@ from hwres.data import Dataset
 from hwres.errors import InputError
 from hwres.graph.netlist import Reals
 from hwres.model import Model
-from hwres.model.fitting import scored
-from hwres.model.scoring import Score, score
+from hwres.model.scoring import Score, score, scored
 from hwres.model.splitting import hold_out
 
 HELD_OUT, TRAINING, GIVEN = "held-out data", "training data", "the given data"

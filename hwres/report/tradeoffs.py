@@ -12,7 +12,7 @@ from hwres.families.settings import CUSTOM, MIN_BITS
 from hwres.fixed import quantize
 from hwres.graph import Op
 from hwres.model import Model, fit, retrain
-from hwres.model.fitting import scored
+from hwres.model.scoring import scored
 from hwres.model.splitting import hold_out
 from hwres.progress import progress
 from hwres.readout import layer

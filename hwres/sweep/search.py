@@ -13,7 +13,7 @@ from hwres.errors import CheckError, InputError, require
 from hwres.files import PathName
 from hwres.model import load_model
 from hwres.model.arrays import Data, as_dataset, labelled
-from hwres.model.fitting import scored
+from hwres.model.scoring import scored
 from hwres.model.splitting import VALIDATION_SHARE, hold_out
 from hwres.progress import log, progress
 from hwres.sweep import plot, trials

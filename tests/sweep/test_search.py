@@ -173,6 +173,18 @@ def test_a_folder_that_is_in_use_is_refused(recording, tmp_path):
 
 
 @pytest.mark.slow
+def test_every_design_can_be_synthesised_without_routing(recording, tmp_path):
+    results = sweep(
+        *recording, folder=tmp_path, units=2, bits=[6, 10], bare=True, device="up5k", synth="all",
+        route=False, **QUICK,
+    )  # fmt: skip
+    assert [(row["resources_from"], row["speed_from"]) for row in results.rows] == 2 * [
+        ("synthesis", "estimate")
+    ]
+    assert 0 < results.rows[0]["ffs"] < results.rows[1]["ffs"]
+
+
+@pytest.mark.slow
 def test_synthesis_replaces_the_estimates_of_the_front(recording, tmp_path):
     results = sweep(
         *recording, folder=tmp_path, units=2, bits=8, multipliers=None, seed=[0, 1], bare=True,
