@@ -1,10 +1,13 @@
 """Writing files so that a failure never harms what was there, and telling a model from a recording."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
+
+from hwres.errors import InputError
 
 PathName = str | PathLike[str]
 
@@ -15,10 +18,14 @@ MODEL_HEADER = "hwres.json"  # the first member of a model's zip archive
 def replacing(path: PathName) -> Iterator[Path]:
     """Yield a scratch path of the same name, which replaces `path` if the block succeeds."""
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it is a folder or a device, not a file")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hwres-") as folder:
         scratch = Path(folder, target.name)
         yield scratch
+        with suppress(FileNotFoundError):  # A file that was private stays so.
+            shutil.copymode(target, scratch)
         scratch.replace(target)
 
 

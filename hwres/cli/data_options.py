@@ -30,8 +30,8 @@ def add(parser: ArgumentParser, for_model: bool = True) -> None:
         )
         option("--label", metavar="COL", help="classification: the class of each row")
         option("--sequence", metavar="COL", help="a change in this column starts a new frame")
+        option("--exact-labels", action="store_true", help="labels that differ in case or spaces are classes")
     option("--complex", action="store_true", help="consecutive channels are I/Q pairs")
-    option("--ignore-time", action="store_true", help="take the rows as evenly spaced, whatever their times")
     add_reading(parser)
 
 
@@ -41,7 +41,11 @@ def add_reading(parser: ArgumentParser) -> None:
     option("--encoding", metavar="NAME", help="of text files (default: utf-8, and cp1252 for LVM)")
     option("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, where it is ambiguous")
     option("--skip-lines", metavar="N", type=positive, help="ignore the first N lines")
-    option("--resample", metavar="HZ", type=positive_real, help="interpolate uneven samples at this rate")
+    option(
+        "--time-unit", metavar="UNIT", help="of a time column that states none: ns, us, ms, s, min, h or d"
+    )
+    option("--resample", metavar="HZ", type=positive_real, help="interpolate the samples at this rate")
+    option("--ignore-time", action="store_true", help="take the rows as evenly spaced, whatever their times")
     option("--sheet", metavar="NAME", help="the sheet of a workbook")
     option("--files-are", choices=("channels", "steps"), help="what each numbered file of a folder is")
     option("--column", metavar="COL", help="the column to take from each file of a folder")

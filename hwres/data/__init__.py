@@ -1,8 +1,8 @@
 """Recordings: `read` shows a file as it is, `load` checks it and picks inputs and targets."""
 
-from hwres.data.dataset import Dataset
-from hwres.data.loading import expected_of, load
-from hwres.data.options import Expected, Options, ReadOptions
+from hwres.data.dataset import Dataset, Expected, expected_of
+from hwres.data.loading import load
+from hwres.data.options import Options, ReadOptions
 from hwres.data.reading import read
 from hwres.data.recording import Channel, Recording
 from hwres.data.santafe import santafe_laser

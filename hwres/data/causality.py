@@ -4,8 +4,18 @@ import numpy as np
 
 from hwres.data.dataset import Dataset
 from hwres.data.recording import Array
+from hwres.errors import InputError
+from hwres.progress import log
 
 _SAMPLES, _FITTED, _TAPS, _CHANNELS = 32_768, 4096, 24, 2
+
+
+def check_lead(dataset: Dataset, delay: int | None) -> None:
+    """Refuse a target that leads the input. A user who has chosen a delay, even 0, is only warned."""
+    if warning := lead_warning(dataset, delay or 0):
+        if delay is None:
+            raise InputError(f"{warning}. If it is meant as a forecast, pass --delay 0")
+        log.warning(warning)
 
 
 def lead_warning(dataset: Dataset, delay: int = 0) -> str | None:
@@ -13,13 +23,22 @@ def lead_warning(dataset: Dataset, delay: int = 0) -> str | None:
     if dataset.ahead or dataset.classes or not dataset.targets:
         return None
     inputs, targets = max(zip(dataset.inputs, dataset.targets, strict=True), key=lambda pair: len(pair[0]))
-    lead = target_lead(inputs, targets, delay)
+    lead = 0 if _is_later_input(inputs, targets) else target_lead(inputs, targets, delay)
     if not lead:
         return None
     return (
         f"the target leads the input by about {lead} sample{'s' * (lead > 1)}, which no causal model "
         f"can follow: line them up with `hwres align`, or pass --delay {lead}"
     )
+
+
+def _is_later_input(inputs: Array, targets: Array) -> bool:
+    """Whether the target is a copy of an input some samples on: a forecast, as no two instruments give."""
+    head = targets[: min(len(targets) // 2, 256), 0]
+    if len(head) < 2:
+        return False
+    stretches = np.lib.stride_tricks.sliding_window_view(inputs[1:_FITTED], len(head), axis=0)
+    return bool((stretches[stretches[..., 0] == head[0]] == head).all(axis=1).any())
 
 
 def target_lead(inputs: Array, targets: Array, delay: int = 0) -> int:

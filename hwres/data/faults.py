@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from hwres.data.pace import pace_of
 from hwres.data.recording import Array, Channel, Recording
-from hwres.data.timing import first_uneven, usual_step
+from hwres.data.spacing import first_uneven, usual_step
 from hwres.errors import InputError
 
 # What SCPI instruments write for infinity and for not-a-number.
@@ -25,7 +26,7 @@ def check(
     if not ignore_time and (gap := time_fault(recording, rows, starts)):
         raise InputError(
             f"{recording.source}: {gap}. Pick an unbroken stretch with --rows, "
-            f"{'interpolate with --resample HZ, ' * bool(recording.axes and recording.axes[0].unit)}"
+            f"{'interpolate with --resample HZ, ' * bool(recording.clock)}"
             "or take the rows as evenly spaced with --ignore-time"
         )
 
@@ -65,20 +66,25 @@ def _cause(channel: Channel, row: int) -> str:
 
 def time_fault(recording: Recording, rows: range, starts: Sequence[int] = ()) -> str | None:
     """The first place where samples are, or may be, missing or unevenly spaced."""
-    if not recording.axes or len(recording.axes[0].values) < rows.stop:
+    axis = recording.clock
+    if axis is None or len(axis.values) < rows.stop:
         breaks = set(recording.breaks) - {rows.start, *starts}
         return next((recording.breaks[row] for row in sorted(breaks) if row in rows), None)
-    axis = recording.axes[0]
+    for other in recording.axes:
+        if axis.unit and other.unit and other is not axis and not pace_of(axis).agrees(pace_of(other)):
+            return f"one time column steps by {pace_of(axis)}, and another by {pace_of(other)}"
     for start, stop in zip((rows.start, *starts), (*starts, rows.stop), strict=True):
         time = axis.values[start:stop]
         if (uneven := first_uneven(time)) is None:
             continue
-        row, unit = start + uneven, " s" if axis.unit else ""
+        row, unit = start + uneven, f" {axis.unit}" if axis.unit else ""
         if row in recording.breaks:
             return recording.breaks[row]
         if not np.isfinite(time[uneven]):
             return f"{recording.place(row)}: {recording.title(axis)} {_cause(axis, row)}"
         step, usual = time[uneven] - time[uneven - 1], usual_step(time)
+        if usual < 0:
+            return f"{recording.title(axis)} runs backwards, but the oldest row must come first"
         return (
             f"uneven sampling at {recording.place(row)}: {recording.title(axis)} steps by "
             f"{step:.6g}{unit}, where it mostly steps by {usual:.6g}{unit}"

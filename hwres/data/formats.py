@@ -4,6 +4,7 @@ import math
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def read_mat(path: Path, options: ReadOptions) -> Recording:
         return read_hdf5(path, options)
     within(sum(math.prod(shape) for _, shape, _ in matlab.whosmat(path)), MAX_VALUES, "values")
     variables = {k: v for k, v in matlab.loadmat(path, simplify_cells=True).items() if not k.startswith("__")}
-    return from_arrays(str(path), _struct_fields(variables, ""))
+    return replace(from_arrays(str(path), _struct_fields(variables, "")), sorted_by_name=True)
 
 
 def _struct_fields(struct: dict[str, Any], prefix: str) -> Iterator[Named]:
@@ -83,7 +84,7 @@ def read_hdf5(path: Path, options: ReadOptions) -> Recording:
             (name, np.asarray(item[()]).T if "MATLAB_class" in item.attrs else np.asarray(item[()]))
             for name, item in datasets.items()
         ]
-    return from_arrays(str(path), arrays, settings)
+    return replace(from_arrays(str(path), arrays, settings), sorted_by_name=True)
 
 
 def read_sound(path: Path, options: ReadOptions) -> Recording:
@@ -122,13 +123,10 @@ def read_tdms(path: Path, options: ReadOptions) -> Recording:
         within(sum(map(len, channels)), MAX_VALUES, "values")
         plain = len({channel.name for channel in channels}) == len(channels)
         arrays = [(c.name if plain else f"{c.group_name}/{c.name}", c[:]) for c in channels]
-    steps = {
-        channel.properties["wf_increment"] for channel in channels if "wf_increment" in channel.properties
-    }
+    # An increment of 1 is also what LabVIEW writes for samples that had no timing.
+    steps = {channel.properties.get("wf_increment", 1) for channel in channels} - {1}
     timed = [(name, (v - v[:1]) / np.timedelta64(1, "s") if v.dtype.kind == "M" else v) for name, v in arrays]
-    return from_arrays(
-        str(path), timed, [("dt", str(step)) for step in steps if len(steps) == 1], grouped=False
-    )
+    return from_arrays(str(path), timed, [("dt", f"{step} s") for step in steps], grouped=False)
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Recording:

@@ -29,6 +29,7 @@ class Layout:
     start: int = 0
     names: tuple[str, ...] = ()
     units: tuple[str, ...] = ()
+    complex: tuple[int, ...] = ()
 
     @property
     def width(self) -> int:
@@ -74,9 +75,11 @@ def find(rows: list[Row], decimal: str) -> Layout | None:
     layout = Layout(decimal, numeric, text)
     start = _start(rows, layout, alike)
     names, units = _headings([_parted(_uncommented(row), layout) for row in rows[:start] if any(row)], layout)
-    if _leaves_out_the_index(names, rows[start : start + 8]):
+    first = rows[start : start + 8]
+    if _leaves_out_the_index(names, first):
         names = ["", *names]
-    return replace(layout, start=start, names=tuple(names), units=tuple(units))
+    paired = (i for i in numeric if any(type(cells.number(cell(r, i), decimal)) is complex for r in first))
+    return replace(layout, start=start, names=tuple(names), units=tuple(units), complex=tuple(paired))
 
 
 def _start(rows: list[Row], layout: Layout, alike: list[int]) -> int:

@@ -7,9 +7,10 @@ from unicodedata import normalize
 import numpy as np
 
 from hwres.data.arrays import natural
-from hwres.data.dataset import Dataset
+from hwres.data.dataset import Dataset, Expected, expected_of
 from hwres.data.faults import check
-from hwres.data.options import Expected, Options
+from hwres.data.options import Options
+from hwres.data.pace import Pace, pace_in
 from hwres.data.reading import read
 from hwres.data.recording import Array, Channel, Recording
 from hwres.data.roles import Channels, both_roles, names_of, one_role
@@ -30,43 +31,25 @@ def load(
     files = list(paths) if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]
     options = _completed(options or Options(), expected, len(files))
     loaded: list[Dataset] = []
+    usual, whose = expected.pace if expected else Pace(), "the fitted data were"
     for index, path in enumerate(files):
         beside = options.target_files[index] if targets and options.target_files else None
         loaded.append(_load_one(_read(path, options), beside, options, expected, targets))
         expected = expected or expected_of(loaded[0])
         _check_against(loaded[-1], expected, str(path))
-        if not (options.ignore_time or same_rate(loaded[-1].sample_interval, expected.sample_interval)):
-            raise InputError(
-                f"{path} is sampled every {loaded[-1].sample_interval:g} s, not every "
-                f"{expected.sample_interval:g} s as {'the others are' if index else 'the fitted data were'}: "
-                "resample it, or give --ignore-time to take its rows as they are"
-            )
+        loaded[-1].pace.check(usual, str(path), whose)
+        if not any(usual):
+            usual, whose = loaded[-1].pace, f"{path} is"
     assert expected
     dataset = replace(
         loaded[0],
         inputs=tuple(array for part in loaded for array in part.inputs),
         targets=tuple(array for part in loaded for array in part.targets),
+        **Pace.best(part.pace for part in loaded)._asdict(),
     )
-    return _numbered_classes(dataset, expected.classes) if options.label and targets else dataset
-
-
-def expected_of(dataset: Dataset) -> Expected:
-    """What a model has to remember of a dataset to read more files like it."""
-    return Expected(
-        inputs=dataset.inputs[0].shape[1],
-        targets=dataset.targets[0].shape[1] if dataset.targets else 0,
-        input_names=dataset.input_names,
-        target_names=dataset.target_names,
-        complex=dataset.complex,
-        ahead=dataset.ahead,
-        classes=dataset.classes,
-        frames=dataset.frames,
-        sample_interval=dataset.sample_interval,
-    )
-
-
-def same_rate(first: float | None, second: float | None) -> bool:
-    return first is None or second is None or abs(first / second - 1) < 1e-3
+    if options.label and targets:
+        return _numbered_classes(dataset, expected.classes, options.exact_labels)
+    return dataset
 
 
 def _completed(options: Options, expected: Expected | None, files: int) -> Options:
@@ -134,8 +117,28 @@ def _load_one(
         raise InputError("--complex needs an even number of inputs and of targets: each is a pair of I and Q")
     if wanted and not expected and not options.input:
         log.info("input: %s; target: %s", _titles(recording, inputs), _titles(other, targets or inputs))
-    interval = recording.sample_interval or other.sample_interval
-    return Dataset(tuple(x), tuple(y), input_names, target_names, paired, options.ahead, (), frames, interval)
+    first_frame = range(rows.start, [*starts, rows.stop][0])
+    pace = Pace() if options.ignore_time else _shared_pace(recording, other, first_frame)
+    return Dataset(
+        tuple(x),
+        tuple(y),
+        input_names=input_names,
+        target_names=target_names,
+        complex=paired,
+        ahead=options.ahead,
+        frames=frames,
+        **pace._asdict(),
+    )
+
+
+def _shared_pace(recording: Recording, other: Recording, rows: range) -> Pace:
+    first, second = pace_in(recording, rows), pace_in(other, rows)
+    if not first.agrees(second):
+        raise InputError(
+            f"{recording.source} is sampled every {first}, but {other.source} every {second}. "
+            "`hwres align` can line them up"
+        )
+    return Pace.best([first, second])
 
 
 def _titles(recording: Recording, channels: Channels) -> str:
@@ -181,11 +184,6 @@ def _rows(
                 + ". `hwres align` can line them up"
                 * (source is not recording)
             )
-    if not options.ignore_time and not same_rate(recording.sample_interval, other.sample_interval):
-        raise InputError(
-            f"{recording.source} is sampled every {recording.sample_interval:g} s, but {other.source} "
-            f"every {other.sample_interval:g} s. `hwres align` can line them up"
-        )
     rows = range(length)[options.rows or slice(None)]
     if rows.step != 1 or not rows:
         raise InputError(
@@ -237,14 +235,17 @@ def _check_against(dataset: Dataset, expected: Expected, source: str) -> None:
             raise InputError(f"{source} gives {arrays[0].shape[1]} {role} where {count} are expected")
 
 
-def _numbered_classes(dataset: Dataset, known: tuple[str, ...]) -> Dataset:
+def _numbered_classes(dataset: Dataset, known: tuple[str, ...], exact: bool) -> Dataset:
     found = sorted(
         {str(label) for labels in dataset.targets for label in labels.flat}, key=lambda s: (natural(s), s)
     )
     spelt: dict[str, str] = {}
     for label in found:
-        if (first := spelt.setdefault(folded(label).rstrip("."), label)) != label:
-            log.warning("the labels %r and %r are taken as two classes", first, label)
+        if (first := spelt.setdefault(folded(label).rstrip("."), label)) != label and not (known or exact):
+            raise InputError(
+                f"the labels {first!r} and {label!r} may be one class: "
+                "spell them alike, or pass --exact-labels"
+            )
     classes = known or tuple(found)
     index = {label: float(number) for number, label in enumerate(classes)}
     if unknown := [label for label in found if label not in index]:

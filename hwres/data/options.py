@@ -1,4 +1,4 @@
-"""What a user says about their files, and what a model remembers of them."""
+"""What a user says about their files."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,7 +16,9 @@ class ReadOptions:
     sheet: str | None = None
     files_are: Literal["channels", "steps"] | None = None
     column: str | None = None
+    time_unit: str | None = None
     resample: float | None = None
+    ignore_time: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,19 +33,4 @@ class Options(ReadOptions):
     label: str | None = None
     sequence: str | None = None
     complex: bool = False
-    ignore_time: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Expected:
-    """The channels that a model was fitted with: counts, and the fields of that `Dataset`."""
-
-    inputs: int
-    targets: int
-    input_names: tuple[str, ...] | None = None
-    target_names: tuple[str, ...] | None = None
-    complex: bool = False
-    ahead: int = 0
-    classes: tuple[str, ...] = ()
-    frames: bool = False
-    sample_interval: float | None = None
+    exact_labels: bool = False

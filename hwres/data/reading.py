@@ -10,10 +10,11 @@ from hwres.data.faults import check
 from hwres.data.formats import READERS
 from hwres.data.limits import MAX_BYTES, MAX_CHANNELS, MAX_VALUES, within
 from hwres.data.options import ReadOptions
+from hwres.data.pace import Pace, paced
 from hwres.data.recording import Array, Channel, Recording
 from hwres.data.selection import listing, pick_one
 from hwres.errors import InputError
-from hwres.files import PathName
+from hwres.files import PathName, is_model
 from hwres.progress import progress
 
 
@@ -23,7 +24,11 @@ def read(path: PathName, options: ReadOptions | None = None) -> Recording:
     if path.is_dir():
         return _read_folder(path, options)
     recording = _read_file(path, options)
-    return _resampled(recording, options.resample) if options.resample else recording
+    if options.resample:
+        from hwres.data.regridding import resampled  # numba is slow to import
+
+        return resampled(recording, options.resample)
+    return recording
 
 
 def _read_file(path: Path, options: ReadOptions) -> Recording:
@@ -31,7 +36,11 @@ def _read_file(path: Path, options: ReadOptions) -> Recording:
         within(path.stat().st_size, MAX_BYTES, "bytes")
         if path.suffix.lower() in (".zip", ".gz", ".tgz", ".tar", ".7z", ".xz", ".bz2"):
             raise InputError("it is an archive: unpack it first")
-        return READERS.get(path.suffix.lower(), _read_text)(path, options)
+        if is_model(path):
+            raise InputError(
+                "it is a model, where a recording is wanted. In Python, hwres.load_model opens it"
+            )
+        return paced(READERS.get(path.suffix.lower(), _read_text)(path, options), options.time_unit)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except Exception as error:  # Each library has its own errors for a damaged file.
@@ -44,25 +53,6 @@ def read_table(path: PathName, options: ReadOptions | None = None) -> Array:
     columns = [*recording.axes, *recording.numeric]
     check(recording, columns, range(recording.samples), ignore_time=True)
     return np.column_stack([column.values for column in columns])
-
-
-def _resampled(recording: Recording, rate: float) -> Recording:
-    """The numeric channels at even times, on the straight lines between their samples."""
-    if not (recording.axes and recording.axes[0].unit):
-        raise InputError(f"{recording.source} has no column of times, which --resample needs")
-    axis, rows = recording.axes[0], range(len(recording.axes[0].values))
-    timed = [channel for channel in recording.numeric if len(channel.values) == len(rows)]
-    check(recording, [axis, *timed], rows, ignore_time=True)
-    time = axis.values - axis.values[0]
-    if (back := np.diff(time) < 0).any():
-        place = recording.place(int(np.argmax(back)) + 1)
-        raise InputError(f"{recording.source}: at {place} the time goes back: save each run as its own file")
-    count = int(min(time[-1] * rate * (1 + 1e-12), 1e18)) + 1
-    within(count * len(timed), MAX_VALUES, f"values at {rate:g} Hz")
-    even = np.arange(count) / rate
-    channels = tuple(Channel(c.name, np.interp(even, time, c.values), c.unit) for c in timed)
-    note = f"{len(rows):,} rows, up to {np.diff(time).max(initial=0):.3g} s apart, are resampled to {count:,}"
-    return Recording(recording.source, channels, sample_interval=1 / rate, notes=(*recording.notes, note))
 
 
 def _read_text(path: Path, options: ReadOptions) -> Recording:
@@ -79,9 +69,14 @@ def _read_folder(folder: Path, options: ReadOptions) -> Recording:
             "with --files-are channels or --files-are steps"
         )
     series: list[Array] = []
+    timed, pace = options.files_are == "channels" and not options.ignore_time, Pace()
     for path in progress(files, "reading", len(files)):
         recording = read(path, options)
-        series.append(one_column(recording, options.column))
+        series.append(_one_column(recording, options.column, timed))
+        if timed:
+            own = Pace(recording.sample_interval, recording.time_step)
+            own.check(pace, str(path), "the files before it are")
+            pace = Pace.best([pace, own])
         within(len(files) * len(series[0]), MAX_VALUES, f"values in {folder}")
         if len(series[-1]) != len(series[0]):
             raise InputError(f"{path} has {len(series[-1])} rows, but {files[0].name} has {len(series[0])}")
@@ -90,14 +85,13 @@ def _read_folder(folder: Path, options: ReadOptions) -> Recording:
         notes.append(f"left out: {', '.join(others[:5])}{', ...' * (len(others) > 5)}")
     if options.files_are == "channels":
         channels = [Channel(path.stem, values) for path, values in zip(files, series, strict=True)]
-        interval = recording.sample_interval
     else:
-        channels, interval = [Channel(None, values) for values in np.array(series).T], None
+        channels = [Channel(None, values) for values in np.array(series).T]
     within(len(channels), MAX_CHANNELS, f"channels in {folder}")
-    return Recording(str(folder), tuple(channels), sample_interval=interval, notes=tuple(notes))
+    return Recording(str(folder), tuple(channels), notes=tuple(notes), **pace._asdict())
 
 
-def one_column(recording: Recording, column: str | None) -> Array:
+def _one_column(recording: Recording, column: str | None, timed: bool) -> Array:
     """The checked values of the named channel, or else of the only one that varies."""
     if column:
         channel = pick_one(recording, column)
@@ -106,7 +100,7 @@ def one_column(recording: Recording, column: str | None) -> Array:
         if len(varying) > 1:
             raise InputError(f"{recording.source} has {listing(recording)}: pick one with --column")
         channel = varying[0]
-    check(recording, [channel], range(len(channel.values)))
+    check(recording, [channel], range(len(channel.values)), ignore_time=not timed)
     return channel.values
 
 

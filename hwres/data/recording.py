@@ -35,7 +35,9 @@ class Channel:
 class Recording:
     """The channels of one file. Rows count from 0.
 
-    `axes` are the time and index columns, the best first; they are not channels.
+    `axes` are the time and index columns, the best first; they are not channels. One has a unit only if
+    that is known. If the best has none, `time_step` stands in for `sample_interval`, which is in seconds.
+    Where the order of the channels is only that of their names, `sorted_by_name` says so.
     `lines` has each row's line in the file. `damaged` says what is wrong with whole rows, and
     `breaks` what was passed over just before a row, which may or may not hide a gap.
     """
@@ -48,6 +50,13 @@ class Recording:
     lines: Array | None = None
     damaged: dict[int, str] = field(default_factory=dict)
     breaks: dict[int, str] = field(default_factory=dict)
+    time_step: float | None = None
+    sorted_by_name: bool = False
+
+    @property
+    def clock(self) -> Channel | None:
+        """The axis that tells how the samples are spaced. The date of a single day does not."""
+        return next((axis for axis in self.axes if np.any(axis.values != axis.values[0])), None)
 
     @property
     def samples(self) -> int:

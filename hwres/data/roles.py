@@ -1,13 +1,17 @@
 """Which channels are inputs and which are targets."""
 
+import re
 from collections.abc import Sequence
 
-from hwres.data.options import Expected, Options
+from hwres.data.dataset import Expected
+from hwres.data.options import Options
 from hwres.data.recording import Channel, Recording
 from hwres.data.selection import listing, parts, pick, pick_one
 from hwres.errors import InputError
 
 Channels = list[Channel]
+_INPUT = re.compile(r"[ux]|tx|v?in|inputs?|sent|drive|stimulus|excitation|source")
+_TARGET = re.compile(r"[dy]|rx|v?out|outputs?|received|response|targets?|desired|measured")
 
 
 def one_role(
@@ -82,9 +86,20 @@ def both_roles(
         inputs = rest[:each]
     targets = [channel for channel in rest if channel not in inputs]
     if len(targets) == each:
+        if recording.sorted_by_name and not options.input and _side(inputs[0]) > _side(targets[0]):
+            raise InputError(
+                f"{recording.source} has {listing(recording)}, and keeps them in no order: "
+                "say which is the input, with --input"
+            )
         return inputs, targets
     advice = "--input and --target" if len(targets) > each else "--ahead N or --target-file FILE"
     raise InputError(f"{recording.source} has {listing(recording)}: say what to learn, with {advice}")
+
+
+def _side(channel: Channel) -> int:
+    """-1 if the name suggests an input, 1 if a target, and else 0."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", channel.name or "")
+    return sum(bool(_TARGET.fullmatch(w.lower())) - bool(_INPUT.fullmatch(w.lower())) for w in words)
 
 
 def names_of(recording: Recording, channels: Channels, by_position: bool) -> tuple[str, ...] | None:

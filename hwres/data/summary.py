@@ -20,10 +20,11 @@ def facts(recording: Recording) -> dict[str, Any]:
     return {
         "samples": recording.samples,
         "sample_interval": recording.sample_interval,
+        "time_step": recording.time_step,
         "channels": [{"number": n, **_channel_facts(c)} for n, c in numbered if not c.is_text],
         "text_columns": [{"number": n, "name": c.name} for n, c in numbered if c.is_text],
         "time_columns": [axis.name for axis in recording.axes],
-        "uneven_sampling": gap is not None and bool(recording.axes),
+        "uneven_sampling": gap is not None and bool(recording.clock),
         "problems": [*cell_faults(recording, recording.numeric, rows), *filter(None, [gap])],
         "notes": list(recording.notes),
     }
@@ -53,6 +54,8 @@ def describe(recording: Recording) -> tuple[dict[str, Any], str]:
     spacing = "unevenly spaced" if found["uneven_sampling"] else "sample interval not stated"
     if interval:
         spacing = f"one every {interval:.6g} s ({1 / interval:,.9g} Hz)"
+    elif recording.time_step:
+        spacing = f"one every {recording.time_step:.6g} in an unknown unit, which --time-unit can name"
     table = [["", "channel", *_FIGURES, ""]]
     for channel in found["channels"][:_SHOWN]:
         remark = f"{channel['samples']:,} samples" if channel["samples"] != found["samples"] else ""

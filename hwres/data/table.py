@@ -111,7 +111,7 @@ class Table:
             if rest.null_count == len(rest) or (not name and column < self.layout.numeric[0]):
                 return None  # Empty, or settings beside the block.
         present = texts.drop_null()[:100].to_pylist()
-        if 2 * sum(cells.number(text, self.layout.decimal) is not None for text in present) > len(present):
+        if 2 * sum(cells.is_figure(text, self.layout.decimal) for text in present) > len(present):
             unreadable: dict[int, str] = {}
             values = _numbers(texts.fill_null("").to_pylist(), self.layout.decimal, unreadable, 0)
             return Channel(name, values, unit, unreadable)

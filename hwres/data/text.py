@@ -156,7 +156,8 @@ def _add_regular(table: Table, chunk: str, dialect: Dialect, line: int, count: i
         max(*layout.numeric, *layout.text, len(dialect.split(chunk.lstrip("\n").partition("\n")[0])) - 1) + 1
     )
     names = [str(column) for column in range(fields)]
-    types = {name: pa.float64() if int(name) in layout.numeric else pa.string() for name in names}
+    real = set(layout.numeric) - set(layout.complex)
+    types = {name: pa.float64() if int(name) in real else pa.string() for name in names}
     try:
         columns = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -175,9 +176,13 @@ def _add_regular(table: Table, chunk: str, dialect: Dialect, line: int, count: i
         return False
     block = [
         # Arrow's own conversion to NumPy would import pandas.
-        np.from_dlpack(column.chunk(0)) if i in layout.numeric else column
+        np.from_dlpack(column.chunk(0)) if i in real else column
         for i, column in enumerate(columns[: layout.width])
     ]
+    for i in layout.complex:
+        if (values := cells.complex_numbers(columns[i].to_pylist(), dialect.decimal)) is None:
+            return False
+        block[i] = np.array(values)
     block += [pa.chunked_array([pa.nulls(len(lines), pa.string())])] * (layout.width - fields)
     table.add_columns(block, lines)
     table.empty += count - len(lines)

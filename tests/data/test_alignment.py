@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from hwres.cli import main
 from hwres.data import Dataset, load, write
 from hwres.data.alignment import align
-from hwres.data.causality import lead_warning, target_lead
+from hwres.data.causality import check_lead, lead_warning, target_lead
 from hwres.errors import InputError
 
 RNG = np.random.default_rng(4)
@@ -78,6 +78,16 @@ def test_a_leading_target_is_noticed(system, lead):
     dataset = Dataset((NOISE[:-lead],), (system(NOISE)[lead:],))
     assert f"--delay {lead}" in lead_warning(dataset)
     assert lead_warning(dataset, delay=lead) is None
+
+
+def test_a_leading_target_is_refused_unless_a_delay_is_chosen_or_it_is_a_forecast(caplog):
+    check_lead(Dataset((NOISE[:-9],), (NOISE[9:],)), None)
+    assert not caplog.text
+    dataset = Dataset((NOISE[:-9],), (np.tanh(NOISE[9:]),))
+    with pytest.raises(InputError, match="--delay 9"):
+        check_lead(dataset, None)
+    check_lead(dataset, 0)
+    assert "leads the input by about 9" in caplog.text
 
 
 def test_causal_periodic_and_unrelated_targets_raise_no_alarm():

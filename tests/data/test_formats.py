@@ -106,6 +106,16 @@ def test_sigmf_is_one_complex_channel_of_counts(tmp_path):
         assert (dataset.complex, dataset.sample_interval) == (True, 1e-6)
 
 
+@pytest.mark.parametrize(
+    ("sent", "heard"), [("tx", "rx"), ("x", "d"), ("stimulus", "response"), ("txI", "a")]
+)
+def test_the_alphabet_does_not_make_a_response_the_input(tmp_path, sent, heard):
+    scipy.io.savemat(tmp_path / "a.mat", {sent: U, heard: Y})
+    with pytest.raises(InputError, match="which is the input"):
+        load(tmp_path / "a.mat")
+    assert np.array_equal(load(tmp_path / "a.mat", Options(input=sent)).targets[0][:, 0], Y)
+
+
 def test_a_pickle_is_never_loaded(tmp_path):
     np.save(tmp_path / "objects.npy", np.array([{}, {}]))
     with pytest.raises(InputError, match="objects"):

@@ -1,6 +1,8 @@
 """The data options, what a model remembers, and writing."""
 
 import csv
+import os
+import zipfile
 
 import numpy as np
 import pytest
@@ -135,10 +137,13 @@ def test_frames_with_labels_and_a_clock_that_restarts(table, labels):
         load(table("t,take,u,kind", rows), options, expected_of(dataset))
 
 
-def test_one_label_in_two_unicode_forms_is_one_class(tmp_path, caplog):
+def test_one_label_in_two_unicode_forms_is_one_class_and_other_spellings_are_refused(tmp_path):
     (tmp_path / "a.csv").write_text("u,kind\n1.5,caf\u00e9\n2.5,cafe\u0301\n0.5,tea\n0.1,Tea\n", "utf-8")
-    assert load(tmp_path / "a.csv", Options(label="kind")).classes == ("caf\u00e9", "Tea", "tea")
-    assert "'Tea' and 'tea' are taken as two classes" in caplog.text
+    with pytest.raises(InputError, match="'Tea' and 'tea' may be one class"):
+        load(tmp_path / "a.csv", Options(label="kind"))
+    dataset = load(tmp_path / "a.csv", Options(label="kind", exact_labels=True))
+    assert dataset.classes == ("caf\u00e9", "Tea", "tea")
+    assert load(tmp_path / "a.csv", None, expected_of(dataset)).classes == dataset.classes
 
 
 @pytest.mark.parametrize("suffix", ["csv", "npy"])
@@ -156,6 +161,23 @@ def test_names_and_labels_stay_text(tmp_path):
             ["walk", "0.5", "2"],
             ["'@x", "1", "3"],
         ]
+
+
+def test_writing_keeps_a_file_private_and_replaces_only_files(tmp_path):
+    (tmp_path / "out.csv").touch(0o600)
+    write(tmp_path / "out.csv", DATA)
+    assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600
+    os.mkfifo(tmp_path / "pipe.csv")
+    with pytest.raises(InputError, match="not a file"):
+        write(tmp_path / "pipe.csv", DATA)
+    assert (tmp_path / "pipe.csv").is_fifo()
+
+
+def test_a_model_is_not_read_as_a_recording(tmp_path):
+    with zipfile.ZipFile(tmp_path / "m.bin", "w") as archive:
+        archive.writestr("hwres.json", "{}")
+    with pytest.raises(InputError, match="is a model"):
+        load(tmp_path / "m.bin")
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

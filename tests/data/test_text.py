@@ -221,3 +221,22 @@ def test_lvm_has_its_own_code_page_and_interval(tmp_path):
 def test_complex_cells(tmp_path):
     recording = read(saved(tmp_path, "a,b\n1+2i,(3e-1-4j)\n-0.5-1i,2\n"))
     assert recording.values.tolist() == [[1 + 2j, 0.3 - 4j], [-0.5 - 1j, 2]]
+
+
+@pytest.mark.parametrize("pattern", ["{u}{y:+}i,{y}", " ({u}{y:+}j),{y}", "{u} {s} {m}i,{y}"])
+@pytest.mark.parametrize("damage", ["i", "1_0", "1+j", "1 2", ""])
+def test_complex_columns_are_read_whole_or_refused_by_line(tmp_path, pattern, damage):
+    content = "z,y\n" + "".join(
+        pattern.format(u=u, y=y, s="+-"[y < 0], m=abs(y)) + "\n" for u, y in VALUES.tolist()
+    )
+    assert np.array_equal(read(saved(tmp_path, content)).channels[0].values, VALUES @ [1, 1j])
+    with pytest.raises(InputError, match="line 40"):
+        load(saved(tmp_path, replaced(content, 40, [f"{damage},1"])))
+
+
+def test_whole_numbers_in_groups_are_read_or_refused_but_never_left_out(tmp_path):
+    rows = 'u,y,z\n0.5,"1#034",1.5\n0.25,"-12#255",2.5\n0.75,"3#001",0.5\n'
+    for mark in "'\xa0":
+        assert read(saved(tmp_path, rows.replace("#", mark))).values[:, 1].tolist() == [1034, -12255, 3001]
+    with pytest.raises(InputError, match=r"line 2.*'1,034', which is not a number"):
+        load(saved(tmp_path, rows.replace("#", ",")), Options(input="u,z"))

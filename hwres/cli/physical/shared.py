@@ -38,7 +38,6 @@ def add_channels(parser: ArgumentParser, what: str) -> None:
     option = parser.add_argument_group("data").add_argument
     option("--input", metavar="COLS", help=f"the channels of {what} (default: all)")
     option("--rows", metavar="A:B", type=data_options.rows, help="only these samples, as a Python slice")
-    option("--ignore-time", action="store_true", help="take the rows as evenly spaced")
     data_options.add_reading(parser)
 
 
