@@ -144,19 +144,19 @@ def start():
 
 
 def vectors():
-    """Floating-point arithmetic in the kernel's machine code, on x86 (instructions)."""
+    """Arithmetic in the kernel's machine code, on x86 (instructions)."""
     model = hwres.fit(narma10(), units=16, **FIXED_SAS)
     model.run(narma10_inputs(10))
     copy = njit(**{"_nrt": False})(kernel.run.py_func)  # code from numba's cache cannot be inspected
     copy.compile(signature := kernel.run.signatures[0])
-    found = re.findall(r"\bv?(?:fmadd\d*|mul|add)([ps])d\s.*%([xyz]mm)\d+", copy.inspect_asm(signature))
-    kinds = {
-        "512 bits": ("p", "zmm"),
-        "256 bits": ("p", "ymm"),
-        "128 bits": ("p", "xmm"),
-        "scalar": ("s", "xmm"),
-    }
-    yield {name: found.count(kind) for name, kind in kinds.items()}
+    code, registers = copy.inspect_asm(signature), {"512 bits": "zmm", "256 bits": "ymm", "128 bits": "xmm"}
+    for name, pattern in (
+        ("on vectors of doubles", r"(?:fmadd\d*|mul|add)pd"),
+        ("on single doubles", r"(?:fmadd\d*|mul|add)sd"),
+        ("products of 16-bit pairs", "(?:pmaddwd|pdpwssd)"),
+    ):
+        found = re.findall(rf"\bv?{pattern}\s.*%([xyz]mm)\d+", code)
+        yield {"arithmetic": name} | {width: found.count(register) for width, register in registers.items()}
 
 
 if __name__ == "__main__":
