@@ -22,7 +22,7 @@ from hwres.graph.validity import ensure
 from hwres.model import Model
 from hwres.model.arrays import recording
 from hwres.model.scaling import INPUT_HEADROOM
-from hwres.progress import log, progress
+from hwres.progress import progress
 
 MAX_DEGREE, MAX_TARGETS = 7, 2000  # targets of each degree
 _SURROGATES, _FALSE_ALARM, _CHUNK = 256, 1e-4, 2048
@@ -61,9 +61,13 @@ def characterise(
     degree: int = 3,
     max_delay: int | None = None,
     washout: int = 0,
+    dependent: bool = False,
     seed: int = 0,
 ) -> Capacity:
-    """Measure states whose row t has seen the inputs up to t. The inputs should be independent draws."""
+    """Measure states whose row t has seen the inputs up to t.
+
+    The inputs must be independent draws. With `dependent` any will do, and the figures hold for that input.
+    """
     u, x = recording(inputs, "inputs"), recording(states, "states")
     ensure(len(u) == len(x), f"there are {len(u):,} inputs but {len(x):,} rows of states")
     ensure(1 <= degree <= MAX_DEGREE, f"the degree lies between 1 and {MAX_DEGREE}")
@@ -76,7 +80,8 @@ def characterise(
     ensure(
         rows >= 2 * rank, f"{rows:,} rows are too few for states of rank {rank}: record ten times the rank"
     )
-    _warn_if_dependent(u)
+    if not dependent:
+        _ensure_independent(u)
     family, random = _Polynomials(u, degree, first), np.random.default_rng(seed)
     delays = [_window(order, u.shape[1], max_delay) for order in range(1, degree + 1)]
     kept: list[Target] = []
@@ -123,14 +128,13 @@ def _basis(states: Reals) -> tuple[Reals, float]:
     return left[:, values > 1e-10 * values[0]], float(np.exp(-shares @ np.log(shares)))
 
 
-def _warn_if_dependent(inputs: Reals) -> None:
-    worst = max(abs(np.corrcoef(u[1:], u[:-1])[0, 1]) for u in inputs.T)
-    if worst > 0.05 + 5 / np.sqrt(len(inputs)):
-        log.warning(
-            "successive inputs are correlated (%.2f), so these capacities describe this input as much as "
-            "the reservoir: drive it with independent random values",
-            worst,
-        )
+def _ensure_independent(inputs: Reals) -> None:
+    worst = max(abs(np.corrcoef(u[lag:], u[:-lag])[0, 1]) for u in inputs.T for lag in range(1, 9))
+    ensure(
+        not worst > 0.05 + 5 / np.sqrt(len(inputs)),
+        f"successive inputs are correlated ({worst:.2f}), so capacities would describe this input as much as "
+        "the reservoir: drive it with independent random values, or pass --dependent",
+    )
 
 
 def _window(degree: int, channels: int, max_delay: int) -> int:

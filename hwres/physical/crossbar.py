@@ -17,9 +17,8 @@ from hwres.graph.netlist import ONE, Graph, Op, Reals, Term
 from hwres.graph.validity import ensure
 from hwres.model import Model
 from hwres.model.arrays import Data
-from hwres.model.fitting import one_thread
 from hwres.physical.analogue import Bench, Imperfections
-from hwres.readout import Grid, Readout, layer
+from hwres.readout import Grid, Readout, layer, one_thread
 
 
 class Cell(NamedTuple):
@@ -68,7 +67,7 @@ class _Conductances(Grid):
         return scale * super().round(weights / scale, 0.0, factor, error)
 
 
-@one_thread  # type: ignore[untyped-decorator]
+@one_thread
 def to_crossbar(
     model: Model,
     inputs: Data,

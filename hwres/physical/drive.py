@@ -26,7 +26,6 @@ from hwres.graph.netlist import MAX_TABLE, Integers, Reals
 from hwres.graph.validity import ensure
 from hwres.model import Model
 from hwres.model.arrays import recording
-from hwres.progress import log
 
 Mask = Literal["binary", "uniform"]
 
@@ -140,8 +139,8 @@ class Drive:
         values = recording(inputs, "inputs")
         ensure(values.shape[1] == len(self.ranges), f"the drive has {len(self.ranges)} inputs")
         low, high = np.transpose(self.ranges)
-        if clipped := np.count_nonzero((values < low) | (values > high)):
-            log.warning("%d input values lie outside the drive's range, and were clipped", clipped)
+        outside = np.count_nonzero((values < low) | (values > high))
+        ensure(not outside, f"{outside:,} input values lie outside the drive's range: widen --input-range")
         return np.column_stack([port.encode(u) for port, u in zip(self.ports, values.T, strict=True)])
 
     def masked(self, input_codes: Integers) -> Integers:

@@ -19,10 +19,10 @@ from hwres.graph.validity import ensure
 from hwres.model import Model, fit, scaling
 from hwres.model.arrays import Data, as_dataset
 from hwres.model.assembly import Surroundings
-from hwres.model.fitting import one_thread, scored
+from hwres.model.scoring import scored
 from hwres.model.splitting import default_washout, hold_out, segments_of
 from hwres.progress import progress
-from hwres.readout import Grid, Readout, Segment, Statistics, accumulate, fit_ridge, layer
+from hwres.readout import Grid, Readout, Segment, Statistics, accumulate, fit_ridge, layer, one_thread
 
 MAX_WEIGHTS = 10_000
 BITS = 18
@@ -32,7 +32,7 @@ _AVERAGING_BITS = 4
 _NOISE_SHARES = 10.0 ** np.arange(0, -8.5, -0.5)
 
 
-@one_thread  # type: ignore[untyped-decorator]
+@one_thread
 def train(
     states: Data,
     targets: ArrayLike | None = None,
@@ -48,8 +48,9 @@ def train(
     """Train on states, time by node, or on a `Dataset`. The score is in `model.details["score"]`.
 
     The readout sees the means of `pool` neighbouring nodes, at each of the delays in `taps`; "auto" chooses
-    those on validation rows. It is made to bear white `noise` of this RMS on each node. `adc` is the
-    converter's format, as `Port.parse` reads it, for a readout that will be exported.
+    those on validation rows. By default it has no memory of its own, so the score is the device's.
+    It is made to bear white `noise` of this RMS on each node. `adc` is the converter's format, as
+    `Port.parse` reads it, for a readout that will be exported.
     """
     dataset = as_dataset(states, targets)
     settings = Settings(family=CUSTOM, test=test, washout=washout, delay=delay, bits=BITS)
@@ -66,8 +67,7 @@ def train(
             "a classifier takes no noise, converter or automatic taps",
         )
         graph, _ = _features(ports, *views[0])
-        model: Model = fit(dataset, reservoir=graph, test=test, delay=delay, washout=washout)
-        return model
+        return fit(dataset, reservoir=graph, test=test, delay=delay, washout=washout)
     ensure(any(np.ptp(y, axis=0).any() for y in training.targets), "the target is constant")
     settings = replace(settings, washout=washout)
     front = scaling.FrontEnd.direct(ports)

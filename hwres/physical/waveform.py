@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hwres.data import write
 from hwres.data.reading import read_table
-from hwres.errors import require
+from hwres.errors import InputError, require
 from hwres.files import PathName, replacing
 from hwres.graph.netlist import Integers, Reals
 from hwres.graph.validity import ensure
@@ -29,6 +29,13 @@ def files_of(drive: Drive, path: PathName) -> tuple[list[Path], Path]:
 def save_waveform(drive: Drive, inputs: ArrayLike, path: PathName) -> tuple[list[Path], Path]:
     """Write all the files or none. CSV, NPY and WAV hold levels; BIN holds little-endian DAC codes."""
     names, manifest = files_of(drive, path)
+    if manifest.exists():
+        try:
+            Drive.load(manifest)
+        except InputError:
+            raise InputError(
+                f"{manifest} is no drive's manifest, and would be lost: use another name"
+            ) from None
     with ExitStack() as stack:
         for part, name in enumerate(names):
             _write(drive, drive.codes(inputs, part), stack.enter_context(replacing(name)))

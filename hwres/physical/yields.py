@@ -9,9 +9,9 @@ from hwres.graph.netlist import Reals
 from hwres.graph.validity import ensure
 from hwres.model import Model
 from hwres.model.arrays import Data
-from hwres.model.fitting import one_thread
 from hwres.physical.analogue import Bench, Imperfections, Rows
 from hwres.progress import progress
+from hwres.readout import one_thread
 
 MAX_DEVICES = 100_000
 _TRAINING_DEVICES = 8
@@ -35,7 +35,7 @@ class Yield:
         return float(np.mean(self.nmse[readout] <= self.limit))
 
 
-@one_thread  # type: ignore[untyped-decorator]
+@one_thread
 def simulate_yield(
     model: Model,
     inputs: Data,

@@ -53,7 +53,9 @@ def test_the_total_never_exceeds_the_rank(seed, units, rows, smooth):
     random = np.random.default_rng(seed)
     u = lfilter([1], [1, -0.9 * smooth], random.uniform(-1, 1, rows))
     states = np.tanh(past(range(4), u) @ random.normal(size=(4, units)) + 0.3)
-    found = characterise(u, np.hstack([states, states @ random.normal(size=(units, 3))]), max_delay=5)
+    found = characterise(
+        u, np.hstack([states, states @ random.normal(size=(units, 3))]), max_delay=5, dependent=smooth
+    )
     assert found.rank == units and 0 < found.total <= units + 1e-6
 
 
@@ -62,6 +64,13 @@ def test_effective_rank_counts_directions_by_their_strength():
     uneven = characterise(U, past(range(8)) * ([1, 1] + [1e-6] * 6), degree=1)
     assert (equal.effective_rank, uneven.effective_rank, uneven.rank) == pytest.approx((8, 2, 8), abs=0.01)
     assert characterise(U, np.ones((4000, 3))).total == 0
+
+
+@pytest.mark.parametrize("feedback", [[1, -0.9], [1, 0, 0, -0.7]])
+def test_correlated_inputs_are_refused(feedback):
+    u = lfilter([1], feedback, U)
+    with pytest.raises(InputError, match="correlated"):
+        characterise(u, past(range(3), u))
 
 
 def test_too_few_rows_are_refused():

@@ -1,12 +1,15 @@
 """`hwres physical`, from a series to a checked core."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from hwres.cli import main
 from hwres.data import write
+from hwres.errors import InputError
+from hwres.physical import Drive, save_waveform
 from tests.physical.bench import narma
 
 U, Y = narma(800)
@@ -54,10 +57,24 @@ def test_from_a_readout_to_a_checked_core(hwres):
     assert "also an input" in hwres("physical export m.hwres w.json -o . --name w", 2)["error"]
 
 
+def test_a_drive_replaces_only_a_drive_s_manifest_and_clips_nothing(hwres):
+    command = "physical drive series.csv --input u --rate 1e8 --nodes 4 -o spec.npy"
+    Path("spec.json").write_text('{"rate": 1}')
+    assert "would be lost" in hwres(command, 2)["error"]
+    assert Path("spec.json").read_text() == '{"rate": 1}' and not Path("spec.npy").exists()
+    Path("spec.json").unlink()
+    assert hwres(command) == hwres(command)
+    with pytest.raises(InputError, match="outside the drive's range"):
+        save_waveform(Drive.load("spec.json"), 2 * U, "louder.npy")
+
+
 def test_a_model_as_a_device(hwres):
     hwres("fit series.csv --family sas --units 10 -o m.hwres")
     found = hwres("physical yields m.hwres series.csv --devices 3 --noise 0.05 -o robust.hwres")
     assert len(found["readouts"]["robust"]["nmse"]) == 3 and hwres("info robust.hwres")["units"] == 10
     assert hwres("physical crossbar m.hwres series.csv -o g.csv --levels 32")["nmse"]["retrained"] < 1
     assert 3 < hwres("physical capacity m.hwres --samples 2000 --degree 2 --max-delay 20")["total"] <= 10
+    assert "name an imperfection" in hwres("physical yields m.hwres series.csv", 2)["error"]
+    assert "would be lost" in hwres("physical yields m.hwres series.csv --noise 0.1 -o g.csv", 2)["error"]
+    assert ".csv" in hwres("physical crossbar m.hwres series.csv -o robust.hwres", 2)["error"]
     assert "also an input" in hwres("physical crossbar m.hwres series.csv -o series.csv", 2)["error"]

@@ -34,6 +34,13 @@ def test_taps_are_found_and_pooling_costs_no_multiplier():
     assert model.cost.multiplications == 4 * 3
 
 
+def test_by_default_a_device_without_memory_is_not_credited_with_any():
+    u = np.random.default_rng(0).uniform(-1, 1, 1200)
+    states = np.tanh(np.outer(u, [0.1, 1, 3]))
+    assert nmse(train(states, np.roll(u, 2))) > 0.9
+    assert nmse(train(states, np.roll(u, 2), taps="auto")) < 1e-3
+
+
 def test_training_for_noise_bears_that_noise():
     common = RNG.normal(size=(1200, 1))
     states, target = np.hstack([common, common + 1e-3 * STANDARD[:, :1]]), common[:, 0] + 0.3 * STANDARD[:, 0]

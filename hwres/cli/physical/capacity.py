@@ -26,6 +26,7 @@ def arguments(parser: ArgumentParser) -> None:
     option("--degree", metavar="N", type=positive, help="the highest to measure (default: 3)")
     option("--max-delay", metavar="N", type=whole, help="default: twice the nodes, and 20")
     option("--washout", metavar="N", type=whole, help="rows to leave out at the start")
+    option("--dependent", action="store_true", help="measure even if successive inputs are correlated")
     shared.add_seed(parser)
     shared.add_channels(parser, "the states")
 
@@ -42,7 +43,7 @@ def main(args: Namespace) -> Outcome:
         pair = shared.series_for(states, args.series, args.series_input, 0, args).inputs[0], states.inputs[0]
     else:
         pair = probe(load_model(args.source), **shared.given(args, "samples", "seed"))
-    found = characterise(*pair, **shared.given(args, "degree", "max_delay", "washout", "seed"))
+    found = characterise(*pair, **shared.given(args, "degree", "max_delay", "washout", "dependent", "seed"))
     return Outcome({"memory_capacity": found.memory, "total": found.total, **asdict(found)}, _text(found))
 
 

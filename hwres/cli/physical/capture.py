@@ -29,7 +29,7 @@ def main(args: Namespace) -> Outcome:
     drive, traces = Drive.load(args.manifest), [shared.channels(path, args) for path in args.traces]
     interval = traces[0].sample_interval
     if not (args.rate or interval):
-        raise InputError(f"{args.traces[0]} does not state its sample rate: pass --rate")
+        raise InputError(f"{args.traces[0]} does not state its sample rate: pass --rate or --time-unit")
     if not args.input and traces[0].inputs[0].shape[1] > 1:
         raise InputError(f"{args.traces[0]} has several channels: name the device's with --input")
     rate = args.rate or 1 / (interval or 1)

@@ -7,6 +7,7 @@ from hwres.cli.data_options import positive
 from hwres.cli.options import span
 from hwres.cli.physical import shared
 from hwres.cli.summaries import figure, table
+from hwres.errors import InputError
 
 _CASES = {
     "ideal": "no rounding",
@@ -27,6 +28,8 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> Outcome:
     from hwres.physical import to_crossbar
 
+    if not args.output.lower().endswith(".csv"):
+        raise InputError(f"cannot write {args.output}: the table's name must end in .csv")
     found = to_crossbar(*shared.model_and_data(args), **shared.given(args, "conductance", "levels", "test"))
     found.save(args.output)
     facts = {"table": args.output, "pairs": len(found.cells), "offsets": found.offsets, "nmse": found.nmse}

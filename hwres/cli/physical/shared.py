@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -86,12 +87,14 @@ def add_model_and_data(parser: ArgumentParser) -> None:
     data_options.add(parser)
 
 
-def model_and_data(args: Namespace) -> tuple[Model, Dataset]:
+def model_and_data(
+    args: Namespace, check: Callable[..., None] = options.check_output
+) -> tuple[Model, Dataset]:
     from hwres.data import load
     from hwres.model import load_model
 
     if args.output:
-        options.check_output(args.output, args.model, *args.data, *args.target_files or ())
+        check(args.output, args.model, *args.data, *args.target_files or ())
     model = options.adjusted(load_model(args.model), args)
     return model, load(args.data, data_options.options(args), model.expected)
 

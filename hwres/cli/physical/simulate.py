@@ -1,11 +1,13 @@
 """hwres physical simulate"""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from hwres.cli import Outcome
 from hwres.cli.data_options import positive, positive_real
 from hwres.cli.options import check_output
 from hwres.cli.physical import shared
+from hwres.errors import InputError
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -37,6 +39,8 @@ def main(args: Namespace) -> Outcome:
     for path in filter(None, (args.output, args.states)):
         check_writable(path)
         check_output(path, args.manifest, args.waveform)
+    if args.states and Path(args.states).resolve() == Path(args.output).resolve():
+        raise InputError("the trace and the states need a file each")
     drive = Drive.load(args.manifest)
     flaws = shared.given(args, "delay", "clock_ppm", "noise", "bits", "inverted", "ac_cutoff")
     scope = Scope(args.rate or 5.3 * drive.rate / drive.hold, **flaws)

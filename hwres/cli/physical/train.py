@@ -22,7 +22,10 @@ def arguments(parser: ArgumentParser) -> None:
     option("--series", metavar="FILE", help="the target, from its row 0; with --ahead, the input to predict")
     option("--normalise", action="store_true", help="scale the series to 0..1")
     option(
-        "--taps", metavar="LIST", type=delays, help="read the states at these delays, or auto (default: 0)"
+        "--taps",
+        metavar="LIST",
+        type=delays,
+        help="also give the readout digital memory: delays, or auto (default: 0)",
     )
     option("--pool", metavar="N", type=data_options.positive, help="average N neighbouring nodes")
     option("--noise", metavar="RMS", type=float, help="be robust to this much more noise on each node")
@@ -36,7 +39,9 @@ def delays(text: str) -> list[int] | str:
 
 
 def main(args: Namespace) -> Outcome:
-    options.check_output(args.output, *args.data, *filter(None, [args.series]), *args.target_files or ())
+    options.check_model_output(
+        args.output, *args.data, *filter(None, [args.series]), *args.target_files or ()
+    )
 
     from hwres.data import load
     from hwres.physical import train

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from hwres.cli import Outcome
 from hwres.cli.data_options import positive, positive_real
+from hwres.cli.options import check_model_output
 from hwres.cli.physical import shared
 from hwres.cli.summaries import figure, table
 from hwres.errors import InputError
@@ -37,17 +38,20 @@ def main(args: Namespace) -> Outcome:
     from hwres.physical import Imperfections, simulate_yield
 
     flaws = shared.given(args, "noise", "tolerance", "drift", "bandwidth", "adc_bits", "dac_bits")
-    model, dataset = shared.model_and_data(args)
-    if args.output and model.settings.fixed_readout:
-        raise InputError("this model's readout is fixed, so it cannot take a robust one: leave out -o")
+    if not flaws:
+        raise InputError("perfect devices all pass: name an imperfection, such as --tolerance or --noise")
+    model, dataset = shared.model_and_data(args, check_model_output)
+    if args.output:
+        model.check_reloadable()
     chosen = shared.given(args, "devices", "limit", "test", "seed")
     found = simulate_yield(model, dataset, flaws=Imperfections(**flaws), **chosen)
+    medians = {name: float(np.median(nmse)) for name, nmse in found.nmse.items()}
     readouts = {
-        name: {"yield": found.share(name), "median_nmse": float(np.median(nmse)), "nmse": nmse}
+        name: {"yield": found.share(name), "median_nmse": medians[name], "nmse": nmse}
         for name, nmse in found.nmse.items()
     }
     devices, runaways = len(found.nmse["ideal"]), int(np.isinf(found.nmse["ideal"]).sum())
-    rows = [(_READOUTS[k], f"{v['yield']:.0%}", figure(v["median_nmse"])) for k, v in readouts.items()]
+    rows = [(_READOUTS[k], f"{found.share(k):.0%}", figure(median)) for k, median in medians.items()]
     lines = [
         f"{devices} simulated devices, of which {runaways} ran away",
         f"a perfect one has an NMSE of {figure(found.ideal_nmse)}; the limit is {figure(found.limit)}",
