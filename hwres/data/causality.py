@@ -8,6 +8,7 @@ from hwres.errors import InputError
 from hwres.progress import log
 
 _SAMPLES, _FITTED, _TAPS, _CHANNELS = 32_768, 4096, 24, 2
+_ONSET = 12  # samples by which a response may start before its peak
 
 
 def check_lead(dataset: Dataset, delay: int | None) -> None:
@@ -57,9 +58,13 @@ def target_lead(inputs: Array, targets: Array, delay: int = 0) -> int:
     lead = int(np.argmax(strength))
     if not delay < lead < len(x) // 2:
         return 0
-    rows = np.linspace(_TAPS, len(x) - lead - 3, min(_FITTED, len(x) - lead - 2 - _TAPS)).astype(int)
+    last = len(x) - lead - _ONSET
+    rows = np.linspace(_TAPS, last, min(_FITTED, last - _TAPS)).astype(int)
     causal, seeing = (_residual(x, y, rows, ahead) for ahead in (delay, lead + 2))
-    return lead if seeing < 0.7 * causal and causal > 1e-6 else 0
+    if not (seeing < 0.7 * causal and causal > 1e-6):
+        return 0
+    errors = np.array([_residual(x, y, rows, lead + more) for more in range(_ONSET)])
+    return lead + int(np.argmax(errors <= 1.1 * errors.min() + 1e-5))
 
 
 def causal_errors(inputs: Array, targets: Array, lags: int) -> Array:

@@ -90,6 +90,10 @@ def test_a_leading_target_is_refused_unless_a_delay_is_chosen_or_it_is_a_forecas
     assert "leads the input by about 9" in caplog.text
 
 
+def test_the_delay_that_is_advised_covers_the_start_of_the_response():
+    assert target_lead(NOISE[:-20], lfilter([0.2, 0.3, 0.9, 0.4], 1, NOISE, axis=0)[20:]) == 20
+
+
 def test_causal_periodic_and_unrelated_targets_raise_no_alarm():
     sine = np.sin(np.arange(6000) / 9)[:, None]
     resonant = lfilter([0, 1], [1, -1.8, 0.97], NOISE, axis=0)
