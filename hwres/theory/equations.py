@@ -9,15 +9,15 @@ to the control's pieces in other orders. The reservoir's readout is then trained
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from hwres.errors import InputError
 from hwres.fixed import DEFAULT_BITS
+from hwres.graph.netlist import Reals
 from hwres.model import Model, fit
 from hwres.model.arrays import recording
 
-Array = NDArray[np.float64]
-Step = Callable[[Array, Array], Array]
+Step = Callable[[Reals, Reals], Reals]
 
 CONTROL_HEADROOM = 4  # one path shows little of the range that others will take
 MAX_REPLAYS = 10_000
@@ -58,7 +58,7 @@ def learn_equation(
     # A random walk may stay near zero by chance: its steps say how far it could have gone.
     size = max(np.abs(path).max(), np.linalg.norm(np.diff(path, axis=0), axis=0).max()) or 1.0
     reach = max(CONTROL_HEADROOM * size, np.abs(controls).max())
-    model: Model = fit(
+    return fit(
         controls,
         solutions,
         family="rsig",
@@ -69,12 +69,11 @@ def learn_equation(
         input_range=(-reach, reach),
         options={"time": True},
     )
-    return model
 
 
 def _replayed(
-    path: Array, states: Array, count: int, rng: np.random.Generator
-) -> tuple[list[Array], list[Array]]:
+    path: Reals, states: Reals, count: int, rng: np.random.Generator
+) -> tuple[list[Reals], list[Reals]]:
     """Controls made of pieces of this one, with random signs, and the responses to them."""
     steps = np.diff(path, axis=0)
     step, length = _learned_step(states, steps, rng), -(-len(steps) // PIECES)
@@ -95,7 +94,7 @@ def _replayed(
     return list(controls[1:]), list(responses[1:])
 
 
-def _learned_step(states: Array, steps: Array, rng: np.random.Generator) -> Step:
+def _learned_step(states: Reals, steps: Reals, rng: np.random.Generator) -> Step:
     """Y -> Y + W(Y) (1, du, du du), where W is linear in Y and in random features of it."""
     coordinates, pairs = states.shape[1], np.triu_indices(steps.shape[1] + 1)
     count = FEATURES_PER_COORDINATE * coordinates
@@ -107,7 +106,7 @@ def _learned_step(states: Array, steps: Array, rng: np.random.Generator) -> Step
     mean, spread, pace = states.mean(axis=0), _or_one(states.std(axis=0)), _or_one(np.abs(steps).mean(axis=0))
     matrix, shifts = rng.normal(0, 0.5 / np.sqrt(coordinates), (coordinates, count)), rng.normal(size=count)
 
-    def features(values: Array, increments: Array) -> Array:
+    def features(values: Reals, increments: Reals) -> Reals:
         ones, place = np.ones((len(values), 1)), (values - mean) / spread
         letters, where = np.c_[ones, increments / pace], np.c_[ones, place, np.tanh(place @ matrix + shifts)]
         words = letters[:, pairs[0]] * letters[:, pairs[1]]
@@ -121,5 +120,5 @@ def _learned_step(states: Array, steps: Array, rng: np.random.Generator) -> Step
     return lambda values, increments: values + features(values, increments) @ readout
 
 
-def _or_one(scales: Array) -> Array:
+def _or_one(scales: Reals) -> Reals:
     return np.where(scales > 0, scales, 1)

@@ -5,18 +5,17 @@ multiply them and delays shift them, so the result is exact, with no probing and
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from hwres.engine import Runner
 from hwres.errors import InputError
 from hwres.graph import Graph, Node, Op
-from hwres.graph.netlist import LEAVES, Integers
+from hwres.graph.netlist import LEAVES, Integers, Reals
 from hwres.model import Model
 from hwres.theory.volterra import Volterra
 
-Array = NDArray[np.float64]
-Series = list[Array]  # entry j: one row for each wire, then j axes of taps
+Series = list[Reals]  # entry j: one row for each wire, then j axes of taps
 
 MAX_ENTRIES = 2**26
 MAX_DEGREE = 16
@@ -61,7 +60,7 @@ def expand(
     return Volterra(tuple(_symmetric(np.moveaxis(kernel[wires], 0, -1)) for kernel in series), channels)
 
 
-def _rest(graph: Graph, around: ArrayLike) -> Array:
+def _rest(graph: Graph, around: ArrayLike) -> Reals:
     """The value at which each wire settles under a constant input."""
     runner, inputs = Runner(graph), np.full((SETTLING_BLOCK, len(graph.inputs)), around, float)
     state, everything = runner.start(), np.arange(graph.size)
@@ -115,7 +114,7 @@ def _node(graph: Graph, node: Node, series: Series) -> Series:
     return result
 
 
-def _delayed(kernel: Array, shifts: Integers) -> Array:
+def _delayed(kernel: Reals, shifts: Integers) -> Reals:
     """Each row moved back by its own number of taps, on every axis."""
     result, order = np.zeros_like(kernel), kernel.ndim - 1
     for shift in np.unique(shifts):
@@ -124,7 +123,7 @@ def _delayed(kernel: Array, shifts: Integers) -> Array:
     return result
 
 
-def _symmetric(kernel: Array) -> Array:
+def _symmetric(kernel: Reals) -> Reals:
     """The mean over all orders of the tap axes, taking in one axis at a time."""
     for last in range(1, kernel.ndim - 1):
         kernel = np.mean([kernel.swapaxes(axis, last) for axis in range(last + 1)], axis=0)

@@ -9,15 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.optimize import linprog
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
 from hwres.errors import InputError
+from hwres.graph.netlist import Reals
 
-Array = NDArray[np.float64]
-StateMap = Callable[[Array, Array], Array]
+StateMap = Callable[[Reals, Reals], Reals]
 
 MAX_ENTRIES = 2**26
 MAX_HULL_DIMENSION = 8
@@ -30,12 +30,12 @@ def jl_dimension(points: int, epsilon: float) -> int:
     return math.ceil(24 * math.log(points) / (3 * epsilon**2 - 2 * epsilon**3))
 
 
-def gaussian_map(units: int, dimension: int, seed: int = 0) -> Array:
+def gaussian_map(units: int, dimension: int, seed: int = 0) -> Reals:
     """The map (18), with independent N(0, 1/k) entries."""
     return np.random.default_rng(seed).normal(size=_map_shape(units, dimension)) / math.sqrt(units)
 
 
-def sparse_map(units: int, dimension: int, seed: int = 0) -> Array:
+def sparse_map(units: int, dimension: int, seed: int = 0) -> Reals:
     """Achlioptas's map: two entries in three are zero, the others +-sqrt(3/k)."""
     faces = np.array([-1.0, 0, 0, 0, 0, 1]) * math.sqrt(3 / units)
     return np.random.default_rng(seed).choice(faces, _map_shape(units, dimension))
@@ -50,7 +50,7 @@ def _map_shape(units: int, dimension: int) -> tuple[int, int]:
     return units, dimension
 
 
-def distortion(f: Array, points: ArrayLike | None = None) -> float:
+def distortion(f: Reals, points: ArrayLike | None = None) -> float:
     """The least epsilon with which f meets (17) on Q, by default the basis and its negative."""
     if points is None:
         gram = f.T @ f
@@ -101,7 +101,7 @@ class Projection:
     """
 
     original: StateMap
-    f: Array
+    f: Reals
     contraction: float
     drive: float
 
@@ -124,11 +124,11 @@ class Projection:
         """
         return self.drive / (1 - self.contraction * max(1, self.norm**2))
 
-    def step(self, state: Array, value: Array) -> Array:
+    def step(self, state: Reals, value: Reals) -> Reals:
         """The state map of part (i)."""
         return self.f @ self.original(self.f.T @ state, value)
 
-    def run(self, inputs: ArrayLike) -> Array:
+    def run(self, inputs: ArrayLike) -> Reals:
         """The states in R^k from a zero start. `states @ f` is the system (25) in R^N."""
         return iterate(self.step, len(self.f), inputs)
 
@@ -146,7 +146,7 @@ class Projection:
         return math.sqrt(epsilon * (1 + self.norm**2)) * first * scale, epsilon * spread**2 * scale
 
 
-def iterate(step: StateMap, units: int, inputs: ArrayLike) -> Array:
+def iterate(step: StateMap, units: int, inputs: ArrayLike) -> Reals:
     """The states of (1) from a zero start, one row for each row of `inputs`."""
     values = np.asarray(inputs, float)
     states = np.zeros((len(values) + 1, units))

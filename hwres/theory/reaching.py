@@ -10,13 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import Polynomial
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.signal import convolve
 from scipy.special import factorial
 
 from hwres.errors import InputError
-
-Array = NDArray[np.float64]
+from hwres.graph.netlist import Reals
 
 MAX_BRACKET_WORK = 10**10
 
@@ -25,8 +24,8 @@ MAX_BRACKET_WORK = 10**10
 class Fields:
     """V_i(x) = sigma(A_i x + b_i), where sigma is `polynomial`, or tanh without one."""
 
-    matrices: Array
-    shifts: Array
+    matrices: Reals
+    shifts: Reals
     polynomial: Polynomial | None = None
 
     @classmethod
@@ -43,7 +42,7 @@ class Fields:
         entries = np.random.default_rng(seed).normal(0, scale, (count, dimension, dimension + 1))
         return cls(entries[..., :-1], entries[..., -1], polynomial)
 
-    def sigma(self, points: Array, order: int = 0) -> Array:
+    def sigma(self, points: Reals, order: int = 0) -> Reals:
         """A derivative of sigma at A_i x + b_i, shaped point by field by coordinate."""
         drive = np.einsum("iab,lb->lia", self.matrices, points) + self.shifts
         if self.polynomial is not None:
@@ -53,7 +52,7 @@ class Fields:
             in_tanh = in_tanh.deriv() * Polynomial([1, 0, -1])
         return np.asarray(in_tanh(np.tanh(drive)))
 
-    def evolve(self, points: ArrayLike, controls: Array) -> Array:
+    def evolve(self, points: ArrayLike, controls: Reals) -> Reals:
         """The points before and after each layer x -> x + sum of V_i(x) du_i, shaped layer by point."""
         layers = [np.asarray(points, float)]
         for increments in controls:
@@ -73,7 +72,7 @@ def bracket_rank(fields: Fields, points: ArrayLike, depth: int) -> int:
     return int(np.linalg.matrix_rank(vectors[real] / lengths[real], rtol=1e-11)) if real.any() else 0
 
 
-def brackets(fields: Fields, points: ArrayLike, depth: int) -> Array:
+def brackets(fields: Fields, points: ArrayLike, depth: int) -> Reals:
     """V_i, then [V_i, V_j] for i < j, then [V_k, [V_i, V_j]] and so on, each stacked into one row.
 
     [V, W] = dV W - dW V. Brackets nested to the right span all others. Derivatives are exact: each
@@ -96,7 +95,7 @@ def brackets(fields: Fields, points: ArrayLike, depth: int) -> Array:
     return np.hstack(rows)
 
 
-def _taylor(fields: Fields, point: Array, terms: int) -> list[Array]:
+def _taylor(fields: Fields, point: Reals, terms: int) -> list[Reals]:
     """Each field's Taylor coefficients: its coordinate, then the power of each variable."""
     powers = np.moveaxis(np.indices((terms,) * len(point)), 0, -1)
     orders = powers.sum(axis=-1)
@@ -105,12 +104,12 @@ def _taylor(fields: Fields, point: Array, terms: int) -> list[Array]:
     return list(slopes[..., orders] * (rows**powers / factorial(powers)).prod(axis=-1))
 
 
-def _bracket(v: Array, w: Array) -> Array:
+def _bracket(v: Reals, w: Reals) -> Reals:
     """[V, W] for Taylor polynomials. Differentiation loses one order."""
     terms = max(w.shape[1] - 1, 1)
     kept = (slice(None), *(slice(terms),) * len(v))
 
-    def along(field: Array, direction: Array) -> Array:
+    def along(field: Reals, direction: Reals) -> Reals:
         slopes = (np.polynomial.polynomial.polyder(field, axis=axis + 1) for axis in range(len(v)))
         products = (
             convolve(s[kept], d[None][kept], method="direct") for s, d in zip(slopes, direction, strict=True)
@@ -120,7 +119,7 @@ def _bracket(v: Array, w: Array) -> Array:
     return along(v, w) - along(w, v)
 
 
-def sensitivity(fields: Fields, points: ArrayLike, controls: Array, readout: ArrayLike) -> Array:
+def sensitivity(fields: Fields, points: ArrayLike, controls: Reals, readout: ArrayLike) -> Reals:
     """pi(J V_i(X_r)): how each control moves each point's `readout @ x`, point by layer by field."""
     layers = fields.evolve(points, controls)
     covector = np.broadcast_to(np.asarray(readout, float), layers[0].shape)
@@ -132,7 +131,7 @@ def sensitivity(fields: Fields, points: ArrayLike, controls: Array, readout: Arr
     return result
 
 
-def gram(fields: Fields, points: ArrayLike, controls: Array, readout: ArrayLike) -> Array:
+def gram(fields: Fields, points: ArrayLike, controls: Reals, readout: ArrayLike) -> Reals:
     """C(u) on the time interval [0, 1]. Where it is positive definite, all nearby targets can be reached."""
     slopes = sensitivity(fields, points, controls, readout).reshape(-1, controls.size)
     return slopes @ slopes.T / len(controls)
@@ -141,11 +140,11 @@ def gram(fields: Fields, points: ArrayLike, controls: Array, readout: ArrayLike)
 def flow(
     fields: Fields,
     points: ArrayLike,
-    controls: Array,
+    controls: Reals,
     readout: ArrayLike,
     velocity: ArrayLike,
     damping: float = 0,
-) -> Array:
+) -> Reals:
     """The least change of the controls that moves the outputs by `velocity`: pi(J V_i) C(u)^-1 v.
 
     `damping` is added to the diagonal of C(u), which gives up directions that cost too much.
@@ -159,19 +158,19 @@ def flow(
 def reach(
     fields: Fields,
     points: ArrayLike,
-    controls: Array,
+    controls: Reals,
     readout: ArrayLike,
     targets: ArrayLike,
     *,
     steps: int = 200,
     tolerance: float = 1e-6,
-) -> Array:
+) -> Reals:
     """Follow the flow from `controls` until every output is within `tolerance`, or for `steps` steps.
 
     The flow exists only locally, so a step that does not bring the outputs nearer is damped and retried.
     """
 
-    def miss(trial: Array) -> Array:
+    def miss(trial: Reals) -> Reals:
         return np.asarray(targets - fields.evolve(points, trial)[-1] @ np.asarray(readout), float)
 
     damping, remaining = 1.0, miss(controls)

@@ -8,25 +8,24 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from hwres.engine import Runner
 from hwres.errors import InputError
 from hwres.families.sas_paper import dense_graph, draw_paper
 from hwres.graph import Graph
+from hwres.graph.netlist import Reals
 from hwres.theory.projection import Projection
 from hwres.theory.sigsas import SigSAS, power_sum
 from hwres.theory.volterra import truncation_bound, windows
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
 class StateAffine:
     """x[t] = sum of z^i matrices[i] x[t-1] + drive (1, z, ..., z^p), as in (6) and (36), for |z| <= bound."""
 
-    matrices: Array
-    drive: Array
+    matrices: Reals
+    drive: Reals
     bound: float = 1.0
 
     @classmethod
@@ -52,13 +51,13 @@ class StateAffine:
         """The system as hardware computes it; its input stands for z / bound."""
         return dense_graph(self.matrices, self.drive, self.bound)
 
-    def run(self, inputs: ArrayLike) -> Array:
+    def run(self, inputs: ArrayLike) -> Reals:
         """The states, time by k, from a zero start."""
         graph = self.graph()
         return Runner(graph).run(windows(inputs, 0)[:, 0] / self.bound, graph.states).values
 
 
-def reduce(system: SigSAS, f: Array) -> StateAffine:
+def reduce(system: SigSAS, f: Reals) -> StateAffine:
     """SigSAS projected through the map f, by (62) and (65). It keeps nothing of size N."""
     if f.ndim != 2 or f.shape[1] != system.dimension:
         raise InputError(f"the map has the shape {f.shape}, but the system has {system.dimension:,} states")
@@ -68,12 +67,12 @@ def reduce(system: SigSAS, f: Array) -> StateAffine:
     return StateAffine(matrices, f[:, :powers] * system.selection, system.bound)
 
 
-def carry_over(readout: Array, f: Array) -> Array:
+def carry_over(readout: Reals, f: Reals) -> Reals:
     """The readout W f* of the reduced system, k by outputs, from the readout W of SigSAS."""
     return f @ readout
 
 
-def reduced_decay(degree: int, f: Array, margin: float, bound: float = 1.0) -> float:
+def reduced_decay(degree: int, f: Reals, margin: float, bound: float = 1.0) -> float:
     """The lambda of Corollary III.6, 1 / (R M~ |f|^2), with R as `margin`."""
     square = float(np.linalg.norm(f, 2)) ** 2
     if not margin > max(1, 1 / square):
@@ -86,14 +85,14 @@ def law_decay(degree: int, lag: int, units: int, delta: float, bound: float = 1.
     return delta / (2 * power_sum(bound, degree)) * math.sqrt(units / (degree + 1) ** lag)
 
 
-def largest_delta(degree: int, f: Array) -> float:
+def largest_delta(degree: int, f: Reals) -> float:
     """Condition (35) holds for this map only if delta is under this. The law (37) works for any delta < 1."""
     units, dimension = f.shape
     return 2 * math.sqrt(dimension / (degree + 1) / units) / max(1, float(np.linalg.norm(f, 2)) ** 2)
 
 
 def reduction_bounds(
-    system: SigSAS, f: Array, readout: Array, epsilon: float, *, printed: bool = False
+    system: SigSAS, f: Reals, readout: Reals, epsilon: float, *, printed: bool = False
 ) -> tuple[float, float]:
     """(30) and (31), on the error that reduction adds to the output. With lambda_0 they are (41).
 
@@ -107,8 +106,8 @@ def reduction_bounds(
 
 def approximation_bound(
     system: SigSAS,
-    f: Array,
-    readout: Array,
+    f: Reals,
+    readout: Reals,
     epsilon: float,
     w: Sequence[float],
     *,

@@ -5,7 +5,7 @@ A path is shaped time by channel. It starts at zero and is straight between its 
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.linalg import expm
 
 from hwres.engine import Runner
@@ -14,20 +14,19 @@ from hwres.families import signature as family
 from hwres.families.rsig import rsig
 from hwres.families.settings import MAX_BITS
 from hwres.graph import Graph
-
-Array = NDArray[np.float64]
+from hwres.graph.netlist import Reals
 
 MAX_BOUND_WORDS = 1024
 
 
-def signature(path: ArrayLike, depth: int, time_step: float | None = None) -> Array:
+def signature(path: ArrayLike, depth: int, time_step: float | None = None) -> Reals:
     """The signature (4) up to each sample, time by word, from the empty word up to `depth` letters."""
     samples = _path(path)
     states = _states(family.signature(samples.shape[1], depth, time_step), samples)
     return np.hstack([np.ones((len(states), 1)), states])
 
 
-def r_sig(path: ArrayLike, f: Array, time_step: float | None = None, order: int = 8) -> Array:
+def r_sig(path: ArrayLike, f: Reals, time_step: float | None = None, order: int = 8) -> Reals:
     """dZ = sum of f(f*(Z) e_i) du_i from Z = f(1), time by k. `result @ f` stands for the signature.
 
     Each step takes `order` terms of its exponential.
@@ -37,7 +36,7 @@ def r_sig(path: ArrayLike, f: Array, time_step: float | None = None, order: int 
     return _states(family.linear_equation(fields, f[:, 0], order, time_step), samples) + f[:, 0]
 
 
-def r_sig_bound(path: ArrayLike, f: Array, epsilon: float) -> Array:
+def r_sig_bound(path: ArrayLike, f: Reals, epsilon: float) -> Reals:
     """The slides' bound on each word of Sig - f*(r-Sig) at the path's end.
 
     Q is the words and their negatives. The integral is a sum over the samples, weighted by |du_i|
@@ -57,13 +56,13 @@ def r_sig_bound(path: ArrayLike, f: Array, epsilon: float) -> Array:
 
 
 def randomized_signature(
-    path: ArrayLike, matrices: Array, shifts: Array, activation: str = "tanh", time_step: float | None = None
-) -> Array:
+    path: ArrayLike, matrices: Reals, shifts: Reals, activation: str = "tanh", time_step: float | None = None
+) -> Reals:
     """dX = sum of sigma(matrices[i] X + shifts[i]) du_i from zero, by Euler steps; time by unit."""
     return _states(rsig(matrices, shifts, activation, MAX_BITS, time_step), _path(path))
 
 
-def _fields(f: Array, letters: int) -> Array:
+def _fields(f: Reals, letters: int) -> Reals:
     words, depth = f.shape[1], 1
     while family.dimension(letters, depth) < words:
         depth += 1
@@ -75,12 +74,12 @@ def _fields(f: Array, letters: int) -> Array:
     return family.projected_fields(f, letters)
 
 
-def _path(path: ArrayLike) -> Array:
+def _path(path: ArrayLike) -> Reals:
     samples = np.asarray(path, float)
     if samples.ndim not in (1, 2):
         raise InputError(f"a path is shaped time by channel, not {samples.shape}")
     return samples if samples.ndim == 2 else samples[:, None]
 
 
-def _states(graph: Graph, samples: Array) -> Array:
+def _states(graph: Graph, samples: Reals) -> Reals:
     return Runner(graph).run(samples, graph.states).values

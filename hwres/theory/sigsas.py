@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import dia_array, diags_array
 
 from hwres.engine import Runner
@@ -13,11 +13,10 @@ from hwres.families import sigsas as family
 from hwres.families.settings import Settings
 from hwres.fixed import DEFAULT_BITS, Port
 from hwres.graph import Graph
+from hwres.graph.netlist import Reals
 from hwres.model import Model, from_graph
 from hwres.model.scaling import channel_names
 from hwres.theory.volterra import Volterra, windows
-
-Array = NDArray[np.float64]
 
 MAX_DIMENSION = 2**24
 ROUNDING_ROOM = 1.125
@@ -70,11 +69,11 @@ class SigSAS:
         return power_sum(self.bound, self.degree) / (1 - self.contraction)
 
     @property
-    def selection(self) -> Array:
+    def selection(self) -> Reals:
         """The diagonal of r S^c in (34): the sign for the powers in I0, else 0."""
         return self.sign * family.driven(self.degree + 1, self.index_set)
 
-    def step(self, state: Array, value: ArrayLike) -> Array:
+    def step(self, state: Reals, value: ArrayLike) -> Reals:
         """The state map (10)."""
         powers = np.vander(np.ravel(value), self.degree + 1, increasing=True)[0]
         result = self.decay * np.kron(state[: self.dimension // len(powers)], powers)
@@ -86,12 +85,12 @@ class SigSAS:
         shape = self.degree, self.lag, self.decay
         return family.sigsas(*shape, index_set=self.index_set, sign=self.sign, bound=self.bound)
 
-    def run(self, inputs: ArrayLike) -> Array:
+    def run(self, inputs: ArrayLike) -> Reals:
         """The states, time by N, from the recursion (9). The input is zero before the start."""
         graph = self.graph()
         return Runner(graph).run(windows(inputs, 0)[:, 0] / self.bound, graph.states).values
 
-    def monomials(self, inputs: ArrayLike) -> Array:
+    def monomials(self, inputs: ArrayLike) -> Reals:
         """z^ of (7), time by N: every product of powers of the last l + 1 inputs."""
         recent = windows(inputs, self.lag)[:, :, 0]
         result = np.ones((len(recent), 1))
@@ -114,11 +113,11 @@ class SigSAS:
             weights.append(np.repeat(by_power, (self.degree + 1) ** age))
         return diags_array(np.concatenate(weights))
 
-    def closed_form(self, inputs: ArrayLike) -> Array:
+    def closed_form(self, inputs: ArrayLike) -> Reals:
         """The filter (13), time by N, computed as (14)."""
         return np.asarray(self.monomials(inputs) * self.matrix().diagonal())
 
-    def readout(self, series: Volterra) -> Array:
+    def readout(self, series: Volterra) -> Reals:
         """Theorem II.4: the W, N by outputs, with which `states @ W` is the series. Nothing is trained."""
         if series.channels != 1 or series.degree > self.degree or series.lag > self.lag:
             raise InputError(

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from hwres.errors import InputError
-
-Array = NDArray[np.float64]
+from hwres.graph.netlist import Reals
 
 BLOCK_ENTRIES = 2**20
 
@@ -21,7 +20,7 @@ class Volterra:
     sample; with several channels an index is `lag * channels + channel`. `kernels[0]` is a constant.
     """
 
-    kernels: tuple[Array, ...]
+    kernels: tuple[Reals, ...]
     channels: int = 1
 
     def __post_init__(self) -> None:
@@ -50,7 +49,7 @@ class Volterra:
     def lag(self) -> int:
         return len(self.kernels[1]) // self.channels - 1
 
-    def run(self, inputs: ArrayLike) -> Array:
+    def run(self, inputs: ArrayLike) -> Reals:
         """The outputs, time by channel, with zero input before the start."""
         recent = windows(inputs, self.lag, self.channels)
         outputs = np.tile(self.kernels[0], (len(recent), 1))
@@ -65,7 +64,7 @@ class Volterra:
         return outputs
 
 
-def windows(inputs: ArrayLike, lag: int, channels: int = 1) -> Array:
+def windows(inputs: ArrayLike, lag: int, channels: int = 1) -> Reals:
     """`result[t, m]` is the input at time t - m, which is zero before the start."""
     values = np.asarray(inputs, float)
     if values.shape[1:] != (channels,) and (values.ndim, channels) != (1, 1):
