@@ -7,8 +7,6 @@ from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
-from hwres.errors import InputError
-
 PathName = str | PathLike[str]
 
 MODEL_HEADER = "hwres.json"  # the first member of a model's zip archive
@@ -19,7 +17,7 @@ def replacing(path: PathName) -> Iterator[Path]:
     """Yield a scratch path of the same name, which replaces `path` if the block succeeds."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
-        raise InputError(f"cannot write {path}: it is a folder or a device, not a file")
+        raise FileExistsError(f"cannot write {path}: it is a folder or a device, not a file")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hwres-") as folder:
         scratch = Path(folder, target.name)
