@@ -1,12 +1,13 @@
 """scikit-learn estimators. Rows are time, so split them in order, as `TimeSeriesSplit` does."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields, make_dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hwres.errors import require
+from hwres.families.settings import Settings
 from hwres.model import Model, fit
 from hwres.model.arrays import is_batch
 
@@ -15,32 +16,27 @@ require("sklearn", "sklearn")
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
+_LEFT_OUT = ("test", "closed_loop", "inverse", "gain", "peak")  # scikit-learn splits, and knows only targets
+_UNSET = ("options", "delay")  # a default may not be mutable; a delay that is given allows a leading target
 
-@dataclass(eq=False, repr=False)
-class _Reservoir(BaseEstimator):  # type: ignore[misc]
+# scikit-learn reads the parameters from the signature.
+_Parameters = make_dataclass(
+    "_Parameters",
+    [
+        (field.name, field.type, None if field.name in _UNSET else field.default)
+        for field in fields(Settings)
+        if field.name not in _LEFT_OUT
+    ],
+    eq=False,
+    repr=False,
+)
+
+
+class _Reservoir(_Parameters, BaseEstimator):  # type: ignore[misc, valid-type]
     """The parameters are those of `hwres.Settings`. The fitted `model_` is an ordinary `hwres.Model`."""
 
-    family: str = "grown"
-    law: str = "sparse"
-    units: int | None = None
-    degree: int | None = None
-    budget: int | None = None
-    bits: int = 18
-    margin: float | None = None
-    seed: int = 0
-    washout: int | None = None
-    input_range: tuple[float, float] | None = None
-    delay: int = 0
-    loop_delay: int = 1
-    input_format: str | None = None
-    output_format: str | None = None
-    fixed_readout: bool = False
-    pooling: str = "mean"
-    options: dict[str, Any] | None = None
-
     def _fit(self, inputs: Any, **targets: Any) -> Self:
-        settings = {field.name: getattr(self, field.name) for field in fields(self)}
-        settings["options"] = self.options or {}
+        settings = {name: value for name, value in self.get_params().items() if value is not None}
         self.model_: Model = fit(self._checked(inputs, reset=True), **targets, **settings, test=0)
         return self
 
@@ -56,7 +52,7 @@ class ReservoirRegressor(RegressorMixin, _Reservoir):  # type: ignore[misc]
     """Predicts with the bit-exact model."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self.flat_target_ = np.ndim(y) == 1
+        self.flat_target_ = not is_batch(y) and np.ndim(y) == 1
         return self._fit(X, targets=y)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -73,9 +69,8 @@ class ReservoirClassifier(ClassifierMixin, _Reservoir):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         model = self._fitted()
-        return np.asarray(
-            self.classes_[[model.classes.index(name) for name in model.classify(self._checked(X))]]
-        )
+        names, index = np.unique(model.classify(self._checked(X)), return_inverse=True)
+        return np.asarray(self.classes_[[model.classes.index(name) for name in names]][index])
 
 
 class ReservoirTransformer(TransformerMixin, _Reservoir):  # type: ignore[misc]

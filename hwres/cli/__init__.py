@@ -5,6 +5,7 @@ asked for is imported, and it imports what is heavy inside `main`, so that `--he
 """
 
 import argparse
+import gc
 import importlib
 import os
 import re
@@ -54,6 +55,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 a check failed, 2 bad input or usage."""
+    if argv is None:  # as a program: imports and Amaranth make many objects, and little garbage
+        gc.set_threshold(50_000)
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = _parser(words).parse_args(words)
@@ -109,7 +112,8 @@ def _run(args: argparse.Namespace) -> Outcome:
 
 def _show(text: str) -> None:
     try:
-        print(text, flush=True)
+        encoding = sys.stdout.encoding or "utf-8"  # it may not hold every name in a user's file
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 

@@ -15,7 +15,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> Outcome:
-    options.check_output(args.output, *args.data, *args.target_files or ())
+    options.check_model_output(args.output, *args.data, *args.target_files or ())
     settings = planning.planned_settings(args, options.settings(args))
 
     from hwres.data import load

@@ -17,19 +17,23 @@ if TYPE_CHECKING:
 
 def add_settings(parser: ArgumentParser) -> None:
     option = parser.add_argument_group("model").add_argument
-    option("--family", choices=FAMILIES, help="the kind of reservoir (default: grown)")
-    option("--law", choices=LAWS, help="how a random SAS is drawn (default: sparse); implies --family sas")
+    option("--family", choices=FAMILIES, help=f"the kind of reservoir (default: {Settings.family})")
+    option(
+        "--law",
+        choices=LAWS,
+        help=f"how a sas is drawn (default: {Settings.law}); implies that family",
+    )
     option("--units", metavar="N", type=int, help="the number of states")
     option("--degree", metavar="N", type=int, help="the polynomial degree (default: chosen on validation)")
     option("--budget", metavar="N", type=int, help="at most N multiplications and 8N adders per sample")
-    option("--bits", metavar="N", type=int, help="the word length (default: 18)")
+    option("--bits", metavar="N", type=int, help=f"the word length (default: {Settings.bits})")
     option(
         "--margin",
         metavar="SHARE",
         type=float,
         help="narrow signals while the error is this near the float's",
     )
-    option("--seed", metavar="N", type=int, help="default: 0")
+    option("--seed", metavar="N", type=int, help=f"default: {Settings.seed}")
     option("--loop-delay", metavar="N", type=int, help="at least N samples of delay per rounding in a cycle")
     option("--input-range", metavar="LO:HI", type=span, help="what the core accepts (default: with headroom)")
     option("--input-format", metavar="FMT", help="pin the input ports: s16, s14:2.5 or u12:0:3.3")
@@ -43,7 +47,11 @@ def add_settings(parser: ArgumentParser) -> None:
     option("--inverse", action="store_true", help="fit the device's inverse: a predistorter, or an equaliser")
     option("--gain", metavar="G", type=float, help="of inverse and device together; 1 for an equaliser")
     option("--peak", metavar="P", type=float, help="the inverse's output limit (default: the largest input)")
-    option("--pooling", choices=POOLINGS, help="what a classifier of sequences reads (default: mean)")
+    option(
+        "--pooling",
+        choices=POOLINGS,
+        help=f"what a classifier of sequences reads (default: {Settings.pooling})",
+    )
     option("--option", dest="options", metavar="NAME=VALUE", type=named_value, action="append",
            help="one of a family's own options")  # fmt: skip
     add_split(parser)
@@ -55,9 +63,9 @@ def add_split(parser: ArgumentParser) -> None:
         "--test",
         metavar="FRACTION",
         type=float,
-        help="the tail that is held out for the score (default: 0.2)",
+        help=f"the tail that is held out for the score (default: {Settings.test})",
     )
-    option("--washout", metavar="N", type=int, help="samples ignored at each start (default: up to 100)")
+    option("--washout", metavar="N", type=int, help="samples ignored at each start (default: as needed)")
 
 
 def settings(args: Namespace) -> dict[str, Any]:
@@ -105,3 +113,12 @@ def check_output(output: str, *sources: str) -> None:
         raise InputError(f"cannot write {output}: it is a folder")
     if target.exists() and any(Path(source).exists() and target.samefile(source) for source in sources):
         raise InputError(f"{output} is also an input, and would be lost: write to another file")
+
+
+def check_model_output(output: str, *sources: str) -> None:
+    """As `check_output`. A model only replaces a model: `-o *.csv` must not cost a recording."""
+    from hwres.files import is_model
+
+    check_output(output, *sources)
+    if Path(output).is_file() and Path(output).stat().st_size and not is_model(output):
+        raise InputError(f"{output} is not a model, and would be lost: write to another file")

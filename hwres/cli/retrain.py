@@ -16,7 +16,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> Outcome:
     settings = options.settings(args)
-    options.check_output(args.output, *args.data, *args.target_files or ())
+    options.check_model_output(args.output, *args.data, *args.target_files or ())
 
     from hwres.data import load
     from hwres.model import load_model, retrain

@@ -25,9 +25,17 @@ def arguments(parser: ArgumentParser) -> None:
         "--through", metavar="MODEL", help="a model of the device: report leakage, EVM and power behind it"
     )
     option(
-        "--bandwidth", metavar="HZ", type=float, help="of all carriers together (default: as seen in DATA)"
+        "--bandwidth",
+        metavar="HZ",
+        type=data_options.positive_real,
+        help="of all carriers together (default: as seen in DATA)",
     )
-    option("--sample-rate", metavar="HZ", type=float, help="for --bandwidth, if DATA does not state it")
+    option(
+        "--sample-rate",
+        metavar="HZ",
+        type=data_options.positive_real,
+        help="for --bandwidth, if DATA does not state it",
+    )
     option(
         "--carriers", metavar="N", type=data_options.positive, default=1, help="equal carriers side by side"
     )
@@ -41,6 +49,8 @@ def main(args: Namespace) -> Outcome:
     model = options.adjusted(load_model(args.model), args)
     if args.through:
         return _through(model, load_model(args.through), args)
+    if args.bandwidth or args.sample_rate or args.carriers > 1:
+        raise InputError("--bandwidth, --sample-rate and --carriers belong to --through")
     dataset = load(args.data, data_options.options(args), model.expected)
     return scored(model, model.score(dataset).as_dict(), "the given data")
 

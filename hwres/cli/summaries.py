@@ -48,6 +48,10 @@ def scored(model: Model, score: dict[str, Any], data: str) -> Outcome:
         ("model", size_text(model)),
         ("scored on", f"{score['samples']:,} {'sequences' if model.frames else 'samples'} of {data}"),
         ("NMSE, bit-exact", figure(score["nmse"]) + decibels),
+        *(
+            (f"  of {port.name}", figure(nmse))
+            for port, nmse in zip(model.outputs, score.get("channel_nmse", ()), strict=False)
+        ),
         ("NMSE, float", figure(score["float_nmse"])),
         ("RMSE", figure(score["rmse"])),
         ("clipped inputs", score["clipped_inputs"]),

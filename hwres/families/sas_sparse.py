@@ -8,8 +8,8 @@ signed powers of two, so the only multipliers are those of the products, and sin
 samples back they can be pipelined. On the state (x[t], x[t-1], x[t-2], recent inputs) it is a SAS.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import combinations_with_replacement
 from math import frexp, ldexp
 from typing import Any, NamedTuple
@@ -20,16 +20,19 @@ from hwres.errors import InputError
 from hwres.families.problem import Candidate, Problem
 from hwres.families.settings import refuse_text
 from hwres.families.sizing import units_for
+from hwres.fixed import bounds, quantize
 from hwres.graph import Builder, Graph, Signal, concatenate
-from hwres.progress import progress
-from hwres.readout import trial
+from hwres.readout import TRAIN, VALIDATION, misfit, trial
 from hwres.readout.segments import abridged
 
+DEFAULT_UNITS = 100
 PRODUCT_LAG = 3
 _RUN = 16  # neighbouring units read neighbouring units, which software loads as one vector
 _INPUTS_PER_UNIT = 4
 _WEIGHTS = (-1, -0.5, -0.25, 0.25, 0.5, 1)
-_SEARCH_ROWS, _SEARCH_UNITS = 10_000, 256
+_SEARCH_ROWS, _SEARCH_UNITS = (2000, 10_000), 256
+_EXACT_BITS = 10  # shorter words may round a law's gains until it no longer contracts
+_ROWS_PER_UNIT = 7  # with fewer, a law could win by fitting the noise
 
 
 class Law(NamedTuple):
@@ -56,7 +59,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "share": (1 / 16, 1 / 4, 15 / 16),
     "recent": (False, True),
 }
-_STARTS = (Law(0.75, 1, 1 / 16, False), Law(0.5, 2, 15 / 16, True))
+_STARTS = (Law(0.875, 1, 1 / 16, False), Law(0.5, 3, 1 / 4, True), Law(0.875, 3, 1 / 4, False))
 
 
 def sparse_graph(inputs: int, units: int, law: Law, rng: np.random.Generator, loop_delay: int = 1) -> Graph:
@@ -112,30 +115,60 @@ def sparse_graph(inputs: int, units: int, law: Law, rng: np.random.Generator, lo
 
 
 def propose(problem: Problem) -> Iterator[Candidate]:
-    """Search the law one coordinate at a time, on part of the data. What the user fixes stays fixed."""
+    """From the best start, step to the best neighbouring law while that helps. What is given stays fixed."""
     settings = problem.settings
     given = settings.family_options(ring=None, share=None, recent=None) | {"degree": settings.degree}
     refuse_text(given)
     fixed: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    segments = abridged(problem.segments, _SEARCH_ROWS)
+    free = [name for name in _CHOICES if name not in fixed]
 
-    def graph(law: Law, most_units: int | None = None) -> Graph:
-        def build(units: int) -> Graph:
-            return sparse_graph(problem.input_count, units, law, problem.rng(0), settings.loop_delay)
+    def build(law: Law, units: int) -> Graph:
+        return sparse_graph(problem.input_count, units, law, problem.rng(0), settings.loop_delay)
 
-        units = units_for(problem, build, 100)
-        return build(min(units, most_units or units))
+    @cache
+    def units(law: Law) -> int:
+        return units_for(problem, partial(build, law), DEFAULT_UNITS)
 
     @cache
     def error(law: Law) -> float:
         try:
-            return trial(graph(law, _SEARCH_UNITS), segments, settings.bits)
+            graph = build(
+                law, min(units(law._replace(ring=0.5, share=0.25)), _SEARCH_UNITS)
+            )  # gains cost little
+            if (
+                settings.bits < _EXACT_BITS
+                and np.isnan(bounds(quantize(graph, settings.bits)).contraction).any()
+            ):
+                return np.inf
+            return judge(graph)
         except InputError:  # at this word length; if no law can be built, the fit reports why
             return np.inf
 
-    ends = [start._replace(**fixed) for start in _STARTS]
-    free = [name for name in _CHOICES if name not in fixed]
-    for name in progress(free + free[:1], "choosing gains"):
-        ends = [min((law._replace(**{name: value}) for value in _CHOICES[name]), key=error) for law in ends]
-    best = min(ends, key=error) if free else ends[0]
-    yield Candidate(graph(best), details=best._asdict() | {"gain": best.gain})
+    def descend(law: Law) -> Law:
+        better = min([law, *_neighbours(law, free)], key=error)
+        return law if better == law else descend(better)
+
+    starts = [start._replace(**fixed) for start in _STARTS]
+    best = starts[0]
+    if free:
+        judge = _judge(problem, min(settings.units or settings.budget or DEFAULT_UNITS, _SEARCH_UNITS))
+        # Under a budget a lower degree buys more units, so each start may lie in a valley of its own.
+        sized_by_budget = settings.budget and not settings.units
+        best = min(map(descend, starts if sized_by_budget else [min(starts, key=error)]), key=error)
+    yield Candidate(build(best, units(best)), details=best._asdict() | {"gain": best.gain})
+
+
+def _neighbours(law: Law, free: list[str]) -> Iterator[Law]:
+    for name in free:
+        place = _CHOICES[name].index(getattr(law, name))
+        yield from (law._replace(**{name: value}) for value in _CHOICES[name][max(place - 1, 0) : place + 2])
+
+
+def _judge(problem: Problem, units: int) -> Callable[[Graph], float]:
+    """A short stretch ranks laws as well as a long one, if it is typical and has many rows for each unit."""
+    short, long = (abridged(problem.segments, rows) for rows in _SEARCH_ROWS)
+    rows = sum(1 if s.pooled else s.counts[TRAIN] + s.counts[VALIDATION] for s in short)
+    seen, usual = (np.vstack([s.targets for s in sample]).var(axis=0) for sample in (short, long))
+    if rows >= _ROWS_PER_UNIT * units and (seen >= usual / 2).all():
+        return partial(misfit, segments=short, bits=problem.settings.bits)
+    return partial(trial, segments=long, bits=problem.settings.bits)

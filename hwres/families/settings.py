@@ -25,7 +25,8 @@ class Settings:
     - `budget` caps the multiplications per sample, and the adders at eight times as many.
     - `bits` is the word length. With `margin`, each signal is then narrowed for as long as the
       validation error stays within that fraction of the float model's.
-    - `washout` samples at the start of each recording are not trained on or scored.
+    - `washout` samples at the start of each recording are not trained on or scored; by default, as many
+      as the model takes to forget its start.
     - `test` is the share of the data that is held out for the score, and informs no choice.
     - `input_range` is the (low, high) that the core accepts; by default the data's, with headroom.
     - `delay` lets the core answer that many samples late.

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from scipy.sparse import coo_array, csr_array
 
 from hwres.graph.netlist import Flags, Integers, Op, Reals, Stage, Terms
@@ -101,8 +102,7 @@ def _absolute_gain(edges: _Edges) -> Gain | None:
             rest = weights * max((step / weights).max(), 0) / (1 - radius)
             if edges.size == 1 or not attempts_left or (rest <= 1e-3 * total + 1e-300).all():
                 break
-            for _ in range(8):  # a step costs much less than the test
-                total = matrix @ total + added
+            total = _iterated(matrix.indptr, matrix.indices, matrix.data, added, total)
         return (total + rest) * _MARGIN
 
     # The slowest decay r^t that the worst-case gains allow, by bisection.
@@ -112,6 +112,18 @@ def _absolute_gain(edges: _Edges) -> Gain | None:
         vector, growth = _perron(edges.absolute(middle), vector, 30)
         too_fast, rate = (too_fast, middle) if growth <= 1 else (middle, rate)
     return Gain(bound, min(rate, radius ** (1 / max(edges.size * edges.lag.max(initial=1), 1))), True)
+
+
+@njit(cache=True, nogil=True)
+def _iterated(rows: Integers, columns: Integers, entries: Reals, added: Reals, total: Reals) -> Reals:
+    """Eight steps of total = matrix @ total + added, for a CSR matrix. A step costs less than a test."""
+    for _ in range(8):
+        image = np.zeros(len(total))
+        for row in range(len(total)):
+            for entry in range(rows[row], rows[row + 1]):
+                image[row] += entries[entry] * total[columns[entry]]
+        total = image + added
+    return total
 
 
 def _norm_gain(edges: _Edges, stage: Stage) -> Gain | None:

@@ -49,6 +49,9 @@ class Port:
             raise InputError(f"{text!r} is not a port format; examples: s16, s14:2.5, u12:0:3.3")
         unsigned, width = match[1] == "u", int(match[2])
         ends = [float(end) for end in match[3].split(":")[1:]]
+        if unsigned and len(ends) == 1:
+            end = match[3][1:]
+            raise InputError(f"{text!r} could mean u{width}:0:{end} or u{width}:-{end}:{end}: give both ends")
         if not ends:
             ends = [0.0, 2.0**width] if unsigned else [2.0 ** (width - 1)]
         low, high = ends if len(ends) == 2 else (-ends[0], ends[0])

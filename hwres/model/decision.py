@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hwres.errors import InputError
 from hwres.fixed import Port
 from hwres.graph import EXACT, Builder, Expression, Signal, constant
 from hwres.graph.netlist import Reals
 
 _LEVEL = 0.25  # leaves a score room to overshoot
 SCORE_HEADROOM_BITS = 8  # a frame's mean score is small, but its single samples' need not be
+MAX_CLASSES = 1024
 MAX_FRAME = 1 << 20  # samples over which scores of full scale can be summed
 
 
@@ -63,6 +65,11 @@ class Coding:
 
 def codings(classes: tuple[str, ...]) -> list[Coding]:
     """The codings that are worth trying."""
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"there are {len(classes):,} different labels, and the limit is {MAX_CLASSES:,}: "
+            "fit a quantity as a target instead"
+        )
     if len(classes) == 2:
         return [Coding(np.array([[-_LEVEL], [_LEVEL]]))]
     one_each = Coding(_LEVEL * np.eye(len(classes)))

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from hwres.data import Dataset
-from hwres.data.causality import lead_warning
+from hwres.data.causality import check_lead
 from hwres.errors import InputError
 from hwres.families.settings import CUSTOM, Settings
 from hwres.graph.netlist import Graph
@@ -18,8 +18,8 @@ from hwres.model.model import Model
 from hwres.model.scoring import score, scored
 from hwres.model.selection import best_model
 from hwres.model.splitting import default_washout, hold_out
-from hwres.model.task import check_task, fades, is_forecast
-from hwres.progress import log
+from hwres.model.task import check_task, fades
+from hwres.model.washout import settled
 from hwres.readout import one_thread
 
 
@@ -45,6 +45,8 @@ def fit(
     chosen = Settings(**settings)
     if chosen.family == CUSTOM and reservoir is None:
         raise InputError("a custom family needs its graph, as `reservoir`")
+    if labels is not None and (targets is not None or isinstance(inputs, Dataset)):
+        raise InputError("labels take the place of targets: give one or the other")
     dataset = as_dataset(inputs, targets) if labels is None else labelled(inputs, labels)  # type: ignore[arg-type]
     training, starts = hold_out(dataset, chosen.test)
     details = {}
@@ -57,17 +59,21 @@ def fit(
         chosen, details["gain"] = replace(chosen, peak=peak), [gain.real, gain.imag]
         dataset, training = inverted(dataset, gain), lessons(training, gain, peak)
     check_task(training, chosen)
-    if chosen.washout is None:
-        chosen = replace(chosen, washout=default_washout(training) if fades(chosen) else 0)
-    may_lead = fades(chosen) and not (dataset.classes or is_forecast(training))
-    if may_lead and (warning := lead_warning(training, chosen.delay)):
-        log.warning(warning)
-    if dataset.classes:
-        model = _fit_classifier(training, chosen, reservoir)
-    elif chosen.closed_loop:
-        model = _fit_forecaster(training, chosen, reservoir)
+    if fades(chosen):
+        check_lead(training, settings.get("delay"))
+
+    def train(washout: int) -> Model:
+        final = replace(chosen, washout=washout)
+        if dataset.classes:
+            return _fit_classifier(training, final, reservoir)
+        if chosen.closed_loop:
+            return _fit_forecaster(training, final, reservoir)
+        return best_model(training, final, reservoir, None)
+
+    if chosen.washout is None and fades(chosen) and not dataset.frames:
+        model = settled(train, training, default_washout(training))
     else:
-        model = best_model(training, chosen, reservoir, None)
+        model = train(chosen.washout or 0)
     return scored(replace(model, details=model.details | details), dataset, starts)
 
 

@@ -17,12 +17,13 @@ from hwres.fixed import Certificate, Cost, Port, Program, certify, cost
 from hwres.fixed.cost import FIXED_READOUT
 from hwres.graph.netlist import Flags, Graph, Integers, Reals
 from hwres.model import scoring
-from hwres.model.arrays import Data, as_dataset, has_complex, is_batch, labelled, recording
+from hwres.model.arrays import Data, as_dataset, has_complex, is_batch, labelled, recording, with_classes
 from hwres.model.decision import Coding
 from hwres.model.inverse import inverted
 from hwres.model.stream import Stream
 from hwres.progress import log
 from hwres.readout import layer
+from hwres.readout.grid import BIAS_RANGE, GREATEST_GAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,11 @@ class Model:
     def float_runner(self) -> Runner:
         return Runner(self.graph)
 
+    @cached_property
+    def _output_forms(self) -> tuple[Reals, Reals]:
+        scales, offsets = zip(*((port.scale, port.offset) for port in self.outputs), strict=True)
+        return np.array([scales]), np.array([offsets])
+
     def run(self, inputs: ArrayLike, *, reference: bool = False) -> Any:
         """The outputs, in the targets' units, time by channel: row t answers sample t.
 
@@ -104,17 +110,18 @@ class Model:
         """The class of each row of a recording or, for a model of frames, of each sequence."""
         if not self.classes:
             raise InputError("this model is not a classifier")
-        if self.frames:
-            indices = [
-                outputs[-1, 0] for outputs in self.run(inputs if is_batch(inputs) else [np.asarray(inputs)])
-            ]
-        else:
-            indices = np.vstack(self.run(inputs)).ravel().tolist()
-        return np.take(self.classes, np.array(indices, int))
+        outputs = self.run(inputs if is_batch(inputs) else [np.asarray(inputs)])
+        if self.frames and not all(map(len, outputs)):
+            raise InputError("a sequence is empty")
+        indices = np.concatenate([part[-1:, 0] if self.frames else part[:, 0] for part in outputs])
+        return np.take(self.classes, indices.astype(int))
 
     def forecast(self, inputs: ArrayLike, steps: int) -> Reals:
         """The `steps` samples that follow `inputs`, each predicted from the predictions before it."""
-        return self.stream().continue_from(inputs, steps)
+        stream = self.stream()
+        outputs = stream.continue_from(inputs, steps)
+        _report_overloads(stream.clipped_inputs, stream.saturations)
+        return outputs
 
     def stream(self, *, reference: bool = False) -> Stream:
         """A run to feed piece by piece."""
@@ -126,10 +133,14 @@ class Model:
 
     def dataset(self, inputs: Data, targets: ArrayLike | None = None) -> Dataset:
         """Data as this model learns them: labels numbered, and a device's recording turned round."""
-        if self.classes and not isinstance(inputs, Dataset):
-            return labelled(inputs, targets, self.classes)
-        dataset = as_dataset(inputs, targets)
-        return inverted(dataset, complex(*self.details["gain"])) if self.settings.inverse else dataset
+        raw_labels = self.classes and not isinstance(inputs, Dataset)
+        dataset = labelled(inputs, targets) if raw_labels else as_dataset(inputs, targets)  # type: ignore[arg-type]
+        dataset.pace.check(self.expected.pace)
+        if not self.settings.inverse:
+            return replace(with_classes(dataset, self.classes), frames=dataset.frames and self.frames)
+        self.check_channels(dataset)
+        # The gain has a phase, even if these I/Q pairs came as plain columns.
+        return inverted(replace(dataset, complex=self.expected.complex), complex(*self.details["gain"]))
 
     def check_reloadable(self) -> None:
         if self.settings.fixed_readout:
@@ -142,6 +153,8 @@ class Model:
                 f"the model has {self.expected.inputs} inputs and {self.expected.targets} targets, but the "
                 f"data have shapes {dataset.inputs[0].shape} and {dataset.targets[0].shape}"
             )
+        if self.frames and not dataset.frames:
+            raise InputError("the model classifies sequences: give a list of them, with a label for each")
 
     def checked(self, inputs: ArrayLike) -> Reals:
         """One recording, time by channel, if this model can take it."""
@@ -158,9 +171,8 @@ class Model:
 
     def decode(self, codes: Integers) -> Reals:
         """Codes of the output ports, time by channel, in the targets' units."""
-        return np.column_stack(
-            [port.decode(column) for port, column in zip(self.outputs, codes.T, strict=True)]
-        )
+        scale, offset = self._output_forms
+        return np.asarray(codes * scale + offset)
 
     def with_readout(self, weights: ArrayLike, bias: ArrayLike) -> "Model":
         """The same hardware and ports, computing `weights @ states + bias` as nearly as its formats allow."""
@@ -177,17 +189,22 @@ class Model:
             )
         given[:, -1] -= offsets
         shares = given * np.append(layer.state_scales(self.program), 1) / np.reshape(scales, (-1, 1))
+        if np.abs(shares[:, -1]).max() >= BIAS_RANGE * 2**GREATEST_GAIN:
+            raise InputError(
+                f"a bias must be under {BIAS_RANGE * 2**GREATEST_GAIN:,} times the output's full scale"
+            )
         return self.with_shares(shares, shares)
 
     def with_shares(self, rounded: Reals, ideal: Reals) -> "Model":
         """As `with_readout`, in shares of full scale and with the bias as a last column.
 
-        The program gets `rounded`, and the float graph `ideal`.
+        The program gets `rounded`, and the float graph `ideal`. The old readout's score is dropped.
         """
         self.check_reloadable()
         codes, values = layer.parameters(self.program, self.mask, rounded, ideal)
         graph = replace(self.graph, parameters={**self.graph.parameters, **values})
-        return replace(self, graph=graph, program=self.program.with_parameters(codes))
+        details = {name: value for name, value in self.details.items() if name not in ("score", "scored_on")}
+        return replace(self, graph=graph, program=self.program.with_parameters(codes), details=details)
 
     def save(self, path: PathName) -> None:
         from hwres.model.file import save
@@ -212,8 +229,12 @@ class Model:
         for stream, values in in_threads(run, parts, len(parts) > 1 and np.size(parts[0]) >= THREADED_ROWS):
             results.append(values.view(complex) if paired else values)
             clipped, saturations = clipped + stream.clipped_inputs, saturations + stream.saturations
-        if clipped or saturations:
-            log.warning("%d input values were clipped, and signals saturated %d times", clipped, saturations)
+        _report_overloads(clipped, saturations)
         if not is_batch(inputs):
             return results[0]
         return np.array(results) if isinstance(inputs, np.ndarray) else results
+
+
+def _report_overloads(clipped: int, saturations: int) -> None:
+    if clipped or saturations:
+        log.warning("%d input values were clipped, and signals saturated %d times", clipped, saturations)

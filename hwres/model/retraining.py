@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from numpy.typing import ArrayLike
 
-from hwres.data import expected_of
-from hwres.errors import InputError
+from hwres.data import Dataset, Expected, expected_of
+from hwres.data.pace import Pace
+from hwres.families.settings import Settings
+from hwres.fixed import Port
 from hwres.graph.netlist import Integers
 from hwres.model import scaling
 from hwres.model.arrays import Data, as_dataset
@@ -16,9 +19,13 @@ from hwres.model.inverse import lessons
 from hwres.model.model import Model
 from hwres.model.scoring import scored
 from hwres.model.selection import readout_details
-from hwres.model.splitting import hold_out, segments_of
+from hwres.model.splitting import default_washout, hold_out, segments_of
 from hwres.model.task import check_task, output_ports_for
+from hwres.model.washout import SETTLING, settled
+from hwres.progress import log
 from hwres.readout import layer, one_thread, train
+
+_LEAST_USE = 1 / 8  # targets that need less of a port's range than this get a finer one
 
 
 @one_thread
@@ -27,12 +34,12 @@ def retrain(
     inputs: Data,
     targets: ArrayLike | None = None,
     *,
-    test: float = 0.2,
+    test: float = Settings.test,
     washout: int | None = None,
     delay: int | None = None,
     states: Sequence[Integers] | None = None,
 ) -> Model:
-    """A new readout for the same hardware. Output ports are scaled anew, unless they are pinned.
+    """A new readout for the same hardware. The outputs keep their scale, unless the targets need another.
 
     `states` are the codes that a core gave for these inputs, an array for each recording, to train on in
     place of the model's own.
@@ -42,29 +49,59 @@ def retrain(
     settings = replace(model.settings, test=test, **changes)  # type: ignore[arg-type]
     dataset = model.dataset(inputs, targets)
     model.check_channels(dataset)
-    if dataset.classes != model.classes:
-        raise InputError(
-            "the core's decision is fixed: it needs data with the classes that it was fitted with"
-        )
     training, starts = hold_out(dataset, test)
     check_task(training, settings)
     if settings.peak:
         states = None  # an inverse's lessons are not the inputs that a core was fed
         outputs = model.outputs  # the limiter's constants depend on their scale
-        recorded, _ = hold_out(as_dataset(inputs, targets), test)
+        recorded, _ = hold_out(replace(as_dataset(inputs, targets), complex=dataset.complex), test)
         training = lessons(recorded, complex(*model.details["gain"]), settings.peak)
     else:
-        outputs = output_ports_for(training, settings, model.inputs, model.input_range, model.coding)
+        outputs = _output_ports(model, training, settings)
     if settings.closed_loop and states is None:
         training = with_noise(training, model.details["input_noise"])
     convert = model.coding or partial(scaling.shares, outputs)
-    segments = segments_of(training, settings, partial(scaling.shares, model.inputs), convert)
-    measured = (
-        None if states is None else [codes for codes, start in zip(states, starts, strict=True) if start]
+    measured = None if states is None else list(compress(states, starts))
+    grid, expected = layer.grid_of(model.program), _still_expected(model.expected, dataset)
+
+    def trained(skipped: int) -> Model:
+        final = replace(settings, washout=skipped)
+        segments = segments_of(training, final, partial(scaling.shares, model.inputs), convert)
+        readout = train(model.program, segments, grid, model.mask, measured, alike=bool(model.classes))
+        details = {name: value for name, value in model.details.items() if name != SETTLING}
+        details |= readout_details(readout.penalties, readout.errors, segments)
+        renewed = replace(model, outputs=outputs, expected=expected, settings=final, details=details)
+        return renewed.with_shares(readout.rounded, readout.ideal)
+
+    if washout is None and SETTLING in model.details:
+        # The new readout has a memory of its own, and the new recordings a length.
+        return scored(settled(trained, training, default_washout(training)), dataset, starts)
+    return scored(trained(settings.washout or 0), dataset, starts)
+
+
+def _output_ports(model: Model, training: Dataset, settings: Settings) -> tuple[Port, ...]:
+    """The old scales if they serve, since a host that only loads the new weights still decodes by them."""
+    fresh = output_ports_for(training, settings, model.inputs, model.input_range, model.coding)
+    pairs = list(zip(model.outputs, fresh, strict=True))
+    if all(_serves(old, new) for old, new in pairs):
+        return tuple(replace(old, name=new.name) if training.target_names else old for old, new in pairs)
+    log.warning("these targets need another output scale: export again, so that the host decodes by it")
+    return fresh
+
+
+def _serves(old: Port, new: Port) -> bool:
+    """Whether `old` holds the targets for which `new` was made, with as much headroom as an input has."""
+    reach = new.full_scale * scaling.INPUT_HEADROOM / scaling.OUTPUT_HEADROOM
+    holds = abs(new.offset - old.offset) + reach <= old.full_scale
+    return holds and new.full_scale >= _LEAST_USE * old.full_scale
+
+
+def _still_expected(old: Expected, dataset: Dataset) -> Expected:
+    """Bare arrays have no names and no rate, but files must still be read as the hardware's inputs were."""
+    new = expected_of(dataset)
+    return replace(
+        new,
+        input_names=new.input_names or old.input_names,
+        target_names=new.target_names or old.target_names,
+        **Pace.best([new.pace, old.pace])._asdict(),
     )
-    readout = train(
-        model.program, segments, layer.grid_of(model.program), model.mask, measured, alike=bool(model.classes)
-    )
-    details = model.details | readout_details(readout.penalties, readout.errors, segments)
-    model = replace(model, outputs=outputs, expected=expected_of(dataset), settings=settings, details=details)
-    return scored(model.with_shares(readout.rounded, readout.ideal), dataset, starts)

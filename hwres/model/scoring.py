@@ -22,8 +22,9 @@ class Score:
     """Of the bit-exact model, but for `float_nmse`, over `samples` rows (or frames).
 
     NMSE is the mean squared error over the target's variance, both summed over channels; None if the
-    target is constant. For a classifier it is that of the class scores, and `confusion[true][decided]`
-    counts decisions. Clipped inputs and saturations are counted over the whole run.
+    target is constant. With several targets `channel_nmse` has each one's own, since a large one can hide
+    a small one. For a classifier it is that of the class scores, and `confusion[true][decided]` counts
+    decisions. Clipped inputs and saturations are counted over the whole run.
     """
 
     nmse: float | None
@@ -34,14 +35,12 @@ class Score:
     saturations: int
     accuracy: float | None = None
     confusion: list[list[int]] | None = None
+    channel_nmse: list[float | None] | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        facts = asdict(self)
-        return (
-            facts
-            if self.confusion
-            else {k: v for k, v in facts.items() if k not in ("accuracy", "confusion")}
-        )
+        """Without the keys that do not apply to this kind of model."""
+        optional = ("accuracy", "confusion", "channel_nmse")
+        return {key: value for key, value in asdict(self).items() if value is not None or key not in optional}
 
 
 def score(model: "Model", dataset: Dataset, starts: Sequence[int] | None = None) -> Score:
@@ -62,18 +61,18 @@ def score(model: "Model", dataset: Dataset, starts: Sequence[int] | None = None)
         return total
 
     exact, reference = in_threads(tally, (False, True), len(parts[0][0]) >= THREADED_ROWS)
-    count, spread = exact.targets.count, np.trace(exact.targets.scatter)
-    varies = spread > 1e-28 * count * np.sum(exact.targets.mean**2)
-    confusion = exact.confusion if model.coding else None
+    count, confusion = exact.targets.count, exact.confusion if model.coding else None
+    channels = range(len(exact.squares))
     return Score(
-        nmse=float(exact.squares / spread) if varies else None,
-        rmse=float(np.sqrt(exact.squares / count / len(exact.targets.mean))),
-        float_nmse=float(reference.squares / spread) if varies and np.isfinite(reference.squares) else None,
+        nmse=exact.nmse(channels),
+        rmse=float(np.sqrt(exact.squares.mean() / count)),
+        float_nmse=reference.nmse(channels),
         samples=count,
         clipped_inputs=exact.clipped_inputs,
         saturations=exact.saturations,
         accuracy=None if confusion is None else float(np.trace(confusion) / count),
         confusion=None if confusion is None else confusion.tolist(),
+        channel_nmse=[exact.nmse([c]) for c in channels] if len(model.outputs) > 1 else None,
     )
 
 
@@ -88,26 +87,30 @@ def scored(model: "Model", dataset: Dataset, starts: Sequence[int]) -> "Model":
 class _Tally:
     def __init__(self, model: "Model", reference: bool) -> None:
         self.model, self.reference = model, reference
-        self.squares, self.clipped_inputs, self.saturations = 0.0, 0, 0
+        self.squares, self.clipped_inputs, self.saturations = np.zeros(len(model.mask)), 0, 0
         self.targets = Statistics.empty(0, len(model.mask))
         self.confusion = np.zeros((len(model.classes),) * 2, np.int64)
 
+    def nmse(self, channels: Sequence[int]) -> float | None:
+        chosen, targets = list(channels), self.targets
+        squares, spread = self.squares[chosen].sum(), targets.scatter.diagonal()[chosen].sum()
+        varies = spread > 1e-28 * targets.count * np.sum(targets.mean[chosen] ** 2)
+        return float(squares / spread) if varies and np.isfinite(squares) else None
+
     def add(self, inputs: Reals, targets: Reals, start: int) -> None:
         model, stream = self.model, Stream(self.model, self.reference)
-        wires = (
-            np.append(model.readout_wires, model.program.outputs) if model.coding else model.program.outputs
-        )
+        wires = np.append(model.readout_wires, model.program.outputs)  # a classifier's scores and decision
         if model.frames:
             values = stream.watch(inputs, wires)
             pooled = values.mean(axis=0) if model.settings.pooling == "mean" else values[-1]
             self._add_decisions(np.append(pooled[:-1], values[-1, -1])[None], targets[-1:])
         else:
-            for rows, values in stream.aligned(inputs, wires):
+            for rows, values in stream.aligned(inputs, wires if model.coding else None):
                 late = slice(max(start - rows.start, 0), None)
                 if model.coding:
                     self._add_decisions(values[late], targets[rows][late])
                 else:
-                    self._add_errors(stream.decode(values[late]), targets[rows][late])
+                    self._add_errors(values[late], targets[rows][late])
         self.clipped_inputs += stream.clipped_inputs
         self.saturations += stream.saturations
 
@@ -118,5 +121,6 @@ class _Tally:
 
     def _add_errors(self, predicted: Reals, targets: Reals) -> None:
         with np.errstate(over="ignore", invalid="ignore"):  # the float reference does not saturate
-            self.squares += float(np.sum((predicted - targets) ** 2))
+            missed = predicted - targets
+            self.squares += np.einsum("tc,tc->c", missed, missed)
         self.targets += Statistics.of(targets[:, :0], targets)

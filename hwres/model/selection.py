@@ -1,6 +1,6 @@
 """Of the reservoirs that a family proposes, the one that validates best, as a trained model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -43,28 +43,28 @@ def best_model(
         limiter = limiter_multiplications(len(outputs), training.complex)
         problem = problem.with_settings(budget=max(settings.budget - limiter, 1))
     proposed = [Candidate(reservoir)] if reservoir else family(settings.family).propose(problem)
-    best, grid = _best(surroundings, proposed, segments), surroundings.grid
-    if settings.margin is not None:
-        best, grid = narrowed(surroundings, best, segments)
-    model = _trained(surroundings, best, segments, grid)
+    model = _winner(surroundings, list(proposed), segments)
     if refusal := _refusal(model):
         raise InputError(refusal)
     return model
 
 
-def _best(
-    surroundings: Surroundings, proposed: Iterable[Candidate], segments: Sequence[Segment]
-) -> Candidate:
-    candidates = list(proposed)
-    if len(candidates) == 1:
-        return candidates[0]
-    sample = abridged(segments, _COMPARISON_ROWS)
+def _winner(surroundings: Surroundings, candidates: list[Candidate], segments: Sequence[Segment]) -> Model:
+    best, grid, margin = candidates[0], surroundings.grid, surroundings.settings.margin
+    if len(candidates) > 1:
+        sample, rivals = abridged(segments, _COMPARISON_ROWS), progress(candidates, "comparing reservoirs")
+        trials = ((rival, _trained(surroundings, rival, sample, grid)) for rival in rivals)
+        best, model = min(trials, key=lambda trial: _rank(trial[1]))
+        if margin is None and sum(map(len, segments)) <= _COMPARISON_ROWS:
+            return model
+    if margin is not None:
+        best, grid = narrowed(surroundings, best, segments)
+    return _trained(surroundings, best, segments, grid)
 
-    def rank(candidate: Candidate) -> tuple[int, float]:
-        model = _trained(surroundings, candidate, sample, surroundings.grid)
-        return model.cost.multiplications + 1 if _refusal(model) else 0, model.details["validation_nmse"]
 
-    return min(progress(candidates, "comparing reservoirs"), key=rank)
+def _rank(model: Model) -> tuple[int, float]:
+    """By error; models that are refused come last, the cheapest first."""
+    return model.cost.multiplications + 1 if _refusal(model) else 0, model.details["validation_nmse"]
 
 
 def _trained(

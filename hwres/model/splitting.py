@@ -9,7 +9,7 @@ from hwres.data import Dataset
 from hwres.errors import InputError
 from hwres.families.settings import Settings
 from hwres.graph.netlist import Flags, Reals
-from hwres.readout.segments import IGNORED, TRAIN, VALIDATION, LongSegment, Segment
+from hwres.readout.segments import TRAIN, VALIDATION, LongSegment, Segment
 
 VALIDATION_SHARE = 0.2
 LEAST_ROWS = 10
@@ -45,19 +45,19 @@ def segments_of(
     """Convert, delay and give roles to training data."""
     validates = _last_frames(dataset, VALIDATION_SHARE) if dataset.frames else None
     skipped = (settings.washout or 0) + settings.delay
+    pooled = dataset.frames and settings.pooling == "mean"
     segments = []
     for index, (u, y) in enumerate(zip(dataset.inputs, dataset.targets, strict=True)):
-        roles = np.full(len(u), TRAIN, np.int8)
-        pooled = dataset.frames and settings.pooling == "mean"
         if validates is None:
-            roles[len(u) - round(VALIDATION_SHARE * max(len(u) - skipped, 0)) :] = VALIDATION
-            roles[:skipped] = IGNORED
+            used = max(len(u) - skipped, 0)
+            validating = round(VALIDATION_SHARE * used)
         else:
-            roles[:] = VALIDATION if validates[index] else TRAIN
-            roles[: 0 if pooled else -1] = IGNORED
+            used = len(u) if pooled else 1
+            validating = used * int(validates[index])
+        roles = len(u) - used, used - validating, validating
         segment = LongSegment(_rows_of(u, inputs, 0), _rows_of(y, targets, settings.delay), roles, pooled)
         segments.append(segment if len(u) > _LONG else segment[:])
-    counts = [sum(np.count_nonzero(s.roles == role) for s in segments) for role in (TRAIN, VALIDATION)]
+    counts = [sum(segment.counts[role] for segment in segments) for role in (TRAIN, VALIDATION)]
     if dataset.frames and not all(counts):
         raise InputError("too few sequences: a class needs at least three to train and validate on")
     if not dataset.frames and (sum(counts) < LEAST_ROWS or not all(counts)):
@@ -69,7 +69,13 @@ def segments_of(
 
 
 def _rows_of(values: Reals, convert: Callable[[Reals], Reals], delay: int) -> Callable[[slice], Reals]:
-    return lambda rows: convert(values.take(np.arange(*rows.indices(len(values))) - delay, 0, mode="wrap"))
+    def converted(rows: slice) -> Reals:
+        start, stop, _ = rows.indices(len(values))
+        if start < delay:  # these rows are ignored, and any value will do
+            return convert(values[(np.arange(start, stop) - delay) % len(values)])
+        return convert(np.ascontiguousarray(values[start - delay : stop - delay]))
+
+    return converted
 
 
 def _last_frames(dataset: Dataset, share: float) -> Flags:

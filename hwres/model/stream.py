@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hwres.engine import Converter
 from hwres.errors import InputError
 from hwres.graph.netlist import Integers, Reals
 from hwres.model.feedback import SWITCH
@@ -16,22 +14,7 @@ if TYPE_CHECKING:
     from hwres.model.model import Model
 
 _CHUNK_WORDS = 1 << 16
-
-
-class _Setup:
-    """What all streams of a model share, since making it takes longer than running a short one."""
-
-    def __init__(self, model: "Model", reference: bool) -> None:
-        program, ports = model.program, model.outputs
-        self.runner = model.float_runner if reference else model.runner
-        steps = program.lsb[program.inputs] if reference else None
-        self.convert = Converter(model.inputs, model.input_range, steps)
-        self.unit = np.ones(program.size) if reference else program.lsb
-        self.scale = np.array([port.scale for port in ports]) / program.lsb[program.outputs]
-        self.offset = np.array([port.offset for port in ports])
-
-
-_setups: WeakKeyDictionary["Model", dict[bool, _Setup]] = WeakKeyDictionary()
+_LEAST_PIECE = 1024
 
 
 class Stream:
@@ -44,25 +27,16 @@ class Stream:
     def __init__(self, model: "Model", reference: bool = False) -> None:
         self.model, self.reference = model, reference
         self.clipped_inputs = self.saturations = 0
-        setups = _setups.setdefault(model, {})
-        if reference not in setups:
-            setups[reference] = _Setup(model, reference)
-        self._setup = setups[reference]
-        self._runner = self._setup.runner
+        self._runner = model.float_runner if reference else model.runner
         self._state = self._runner.start()
+        self._outputs = self._runner.watching(model.program.outputs)
 
     def __call__(self, inputs: ArrayLike) -> Reals:
         """The outputs for the next samples, time by channel."""
-        return self.decode(self.watch(inputs, self.model.program.outputs))
+        return self._watch(self.model.checked(inputs), None)
 
     def states(self, inputs: ArrayLike) -> Reals:
         return self.watch(inputs, self.model.program.states)
-
-    def decode(self, outputs: Reals) -> Reals:
-        """The values of the output wires, in the targets' units. Works in place."""
-        outputs *= self._setup.scale
-        outputs += self._setup.offset
-        return outputs
 
     def watch(self, inputs: ArrayLike, wires: Integers) -> Reals:
         """The real values of any wires."""
@@ -86,21 +60,20 @@ class Stream:
 
     def whole(self, inputs: ArrayLike, *, states: bool = False) -> Reals:
         """A whole recording's outputs or states, with the delay undone."""
-        samples, program = self.model.checked(inputs), self.model.program
-        wires = program.states if states else program.outputs
-        values = np.empty((len(samples), len(wires)))
-        for rows, piece in self._aligned(samples, wires):
-            values[rows] = piece if states else self.decode(piece)
+        samples, wires = self.model.checked(inputs), self.model.program.states if states else None
+        values = np.empty((len(samples), self._width(wires)))
+        for rows, piece in self.aligned(samples, wires):
+            values[rows] = piece
         return values
 
-    def aligned(self, inputs: ArrayLike, wires: Integers) -> Iterator[tuple[slice, Reals]]:
-        """A whole recording in pieces, with the delay undone by holding its last sample: row t answers t."""
-        return self._aligned(self.model.checked(inputs), wires)
+    def aligned(self, samples: Reals, wires: Integers | None = None) -> Iterator[tuple[slice, Reals]]:
+        """The outputs, or some wires, for a whole checked recording, in pieces.
 
-    def _aligned(self, samples: Reals, wires: Integers) -> Iterator[tuple[slice, Reals]]:
+        The delay is undone by holding the last sample, so row t answers sample t.
+        """
         if delay := self.model.settings.delay:
             self._watch(samples[:delay], wires)
-        for rows in pieces(len(samples), len(wires)):
+        for rows in pieces(len(samples), self._width(wires)):
             ahead = samples[rows.start + delay : rows.stop + delay]
             values, clipped = self._watch(ahead, wires), self.clipped_inputs
             if held := rows.stop - rows.start - len(ahead):
@@ -109,22 +82,33 @@ class Stream:
                 self.clipped_inputs = clipped
             yield rows, values
 
-    def _watch(self, samples: Reals, wires: Integers) -> Reals:
-        if len(samples) > _piece_length(len(wires)):
-            values = np.empty((len(samples), len(wires)))
-            for rows in pieces(len(samples), len(wires)):
-                values[rows] = self._watch(samples[rows], wires)
-            return values
-        codes, clipped = self._setup.convert(samples)
-        trace = self._runner.advance(codes, self._runner.watching(wires), self._state)
+    def _width(self, wires: Integers | None) -> int:
+        return len(self.model.outputs if wires is None else wires)
+
+    def _watch(self, samples: Reals, wires: Integers | None) -> Reals:
+        """The real values of the wires or, for None, the outputs in the targets' units."""
+        if len(samples) > _LEAST_PIECE and len(samples) > _piece_length(width := self._width(wires)):
+            whole = np.empty((len(samples), width))
+            for rows in pieces(len(samples), width):
+                whole[rows] = self._watch(samples[rows], wires)
+            return whole
+        model, program = self.model, self.model.program
+        codes, clipped = model.converter(samples)
+        values, saturations = self._runner.advance(
+            codes * program.lsb[program.inputs] if self.reference else codes,
+            self._outputs if wires is None else self._runner.watching(wires),
+            self._state,
+        )
         self.clipped_inputs += clipped
-        if np.count_nonzero(trace.saturations):
-            self.saturations += int(trace.saturations.sum())
-        return np.asarray(trace.values * self._setup.unit[wires])
+        if np.count_nonzero(saturations):
+            self.saturations += int(saturations.sum())
+        if wires is None:
+            return model.decode(values / program.lsb[program.outputs] if self.reference else values)
+        return values if self.reference else values * program.lsb[wires]
 
 
 def _piece_length(width: int) -> int:
-    return max(_CHUNK_WORDS // (width + 3), 1024)
+    return max(_CHUNK_WORDS // (width + 3), _LEAST_PIECE)
 
 
 def pieces(length: int, width: int) -> Iterator[slice]:

@@ -1,5 +1,7 @@
 """What a training set and its settings ask for, in a first fit and in retraining alike."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hwres.data import Dataset
@@ -10,13 +12,14 @@ from hwres.fixed import Port
 from hwres.graph.netlist import Reals
 from hwres.model import scaling
 from hwres.model.decision import Coding
+from hwres.model.stream import pieces
 from hwres.progress import log
 
 
 def check_task(training: Dataset, settings: Settings) -> None:
-    if all((y == training.targets[0][0]).all() for y in training.targets):
+    if _is_constant(training.targets):
         raise InputError("the target is constant over the training rows, so there is nothing to learn")
-    if all((u == training.inputs[0][0]).all() for u in training.inputs):
+    if _is_constant(training.inputs):
         log.warning(
             "the input is constant over the training rows, so the model can only learn the target's mean"
         )
@@ -35,7 +38,15 @@ def fades(settings: Settings) -> bool:
 
 
 def is_forecast(dataset: Dataset) -> bool:
-    return all(np.array_equal(u[1:], y[:-1]) for u, y in zip(dataset.inputs, dataset.targets, strict=True))
+    return all(
+        np.array_equal(u[1:][rows], y[:-1][rows])
+        for u, y in zip(dataset.inputs, dataset.targets, strict=True)
+        for rows in pieces(len(u), u.shape[1])
+    )
+
+
+def _is_constant(arrays: Sequence[Reals]) -> bool:
+    return all((a[rows] == arrays[0][0]).all() for a in arrays for rows in pieces(len(a), a.shape[1]))
 
 
 def output_ports_for(

@@ -5,7 +5,7 @@ from hwres.readout.grid import Grid
 from hwres.readout.ridge import Readout, fit_ridge
 from hwres.readout.segments import IGNORED, TRAIN, VALIDATION, Segment
 from hwres.readout.statistics import Statistics
-from hwres.readout.training import accumulate, train, trial
+from hwres.readout.training import accumulate, misfit, train, trial
 
 __all__ = [
     "IGNORED",
@@ -17,6 +17,7 @@ __all__ = [
     "Statistics",
     "accumulate",
     "fit_ridge",
+    "misfit",
     "one_thread",
     "train",
     "trial",

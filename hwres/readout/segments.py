@@ -1,5 +1,6 @@
 """Recordings with a role for each row."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,9 +8,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hwres.graph.netlist import Reals
+from hwres.graph.netlist import Integers, Reals
 
 IGNORED, TRAIN, VALIDATION = 0, 1, 2
+_ROLES = np.array([IGNORED, TRAIN, VALIDATION], np.int8)
+_LEAST_WINDOW = 1000  # rows; in shorter ones the washout would take most of the time
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,11 @@ class Segment:
     roles: NDArray[np.int8]
     pooled: bool = False
 
+    @cached_property
+    def counts(self) -> Integers:
+        """The number of rows with each role."""
+        return np.array([np.count_nonzero(self.roles == role) for role in _ROLES])
+
     def __len__(self) -> int:
         return len(self.roles)
 
@@ -33,7 +41,10 @@ class Segment:
 
 
 class LongSegment(Segment):
-    """One whose rows are made when they are asked for, so that going through it in slices copies no more."""
+    """One whose rows are made when they are asked for, so that going through it in slices copies no more.
+
+    Its roles come in the order IGNORED, TRAIN, VALIDATION, with `counts` rows of each.
+    """
 
     _make: tuple[Callable[[slice], Reals], Callable[[slice], Reals]]
 
@@ -41,10 +52,10 @@ class LongSegment(Segment):
         self,
         inputs: Callable[[slice], Reals],
         targets: Callable[[slice], Reals],
-        roles: NDArray[np.int8],
+        counts: Sequence[int],
         pooled: bool,
     ) -> None:
-        vars(self).update(_make=(inputs, targets), roles=roles, pooled=pooled)
+        vars(self).update(_make=(inputs, targets), counts=np.array(counts), pooled=pooled)
 
     @cached_property
     def inputs(self) -> Reals:
@@ -54,8 +65,17 @@ class LongSegment(Segment):
     def targets(self) -> Reals:
         return self._make[1](slice(None))
 
+    @cached_property
+    def roles(self) -> NDArray[np.int8]:
+        return _ROLES.repeat(self.counts)
+
+    def __len__(self) -> int:
+        return int(self.counts.sum())
+
     def __getitem__(self, rows: slice) -> Segment:
-        return Segment(self._make[0](rows), self._make[1](rows), self.roles[rows], self.pooled)
+        start, stop, _ = rows.indices(len(self))
+        counts = np.diff(self.counts.cumsum().clip(start, stop), prepend=start)
+        return Segment(self._make[0](rows), self._make[1](rows), _ROLES.repeat(counts), self.pooled)
 
 
 def abridged(segments: Sequence[Segment], rows: int) -> tuple[Segment, ...]:
@@ -63,15 +83,17 @@ def abridged(segments: Sequence[Segment], rows: int) -> tuple[Segment, ...]:
     share = rows / sum(map(len, segments))
     if share >= 1:
         return tuple(segments)
-    mixed = [segment for segment in segments if TRAIN in segment.roles and VALIDATION in segment.roles]
-    if len(mixed) * 1000 <= rows and len(mixed) == len(segments):
-        return tuple(_around_split(segment, share) for segment in segments)
-    by_role = ([s for s in segments if s.roles.max() == role] for role in (TRAIN, VALIDATION))
-    return tuple(segment for group in by_role for segment in group[:: round(1 / share)])
+    mixed = [segment for segment in segments if segment.counts[TRAIN] and segment.counts[VALIDATION]]
+    if not mixed:  # frames, each of which has one role
+        by_role = ([s for s in segments if s.counts[role]] for role in (TRAIN, VALIDATION))
+        return tuple(segment for group in by_role for segment in group[:: round(1 / share)])
+    if (step := min(math.ceil(len(mixed) * _LEAST_WINDOW / rows), round(1 / share))) > 1:
+        mixed = sorted(mixed, key=len, reverse=True)[::step]
+    return tuple(_around_split(segment, min(rows / sum(map(len, mixed)), 1)) for segment in mixed)
 
 
 def _around_split(segment: Segment, share: float) -> Segment:
-    split, washout = int(np.argmax(segment.roles == VALIDATION)), int(np.argmax(segment.roles != IGNORED))
+    washout, split, _ = segment.counts.cumsum().tolist()
     start = max(split - int(share * split) - washout - 1, 0)
     window = segment[start : split + int(share * (len(segment) - split)) + 1]
     return replace(

@@ -59,6 +59,13 @@ def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | No
     return float(train(quantize(graph, bits), segments, Grid(bits), mask).errors.mean())
 
 
+def misfit(graph: Graph, segments: Sequence[Segment], bits: int) -> float:
+    """The error on the rows that were fitted: a quick `trial`, where there are many for each state."""
+    training, validation = accumulate(quantize(graph, bits), segments)
+    rows = training + validation
+    return float(fit_ridge(rows, rows, grid=Grid(bits), penalties=(1e-3, 1e-8)).errors.mean())
+
+
 def _by_role(batch: Segment) -> dict[int, Statistics]:
     found = {}
     for role in (TRAIN, VALIDATION):

@@ -84,3 +84,17 @@ def test_fault_10_a_matrix_of_zero_spectral_radius_is_not_scaled_up():
 def test_the_search_passes_over_laws_that_a_word_length_cannot_hold(bits):
     model = hwres.fit(*wiener(400), family="sas", units=6, bits=bits)
     assert model.certificate.stable and model.program.width[model.program.states].max() == bits
+
+
+@pytest.mark.parametrize("bits", [5, 6])
+def test_a_long_memory_is_not_rounded_into_one_that_never_fades(bits):
+    u = np.random.default_rng(0).choice([-1.0, 1.0], 30).repeat(50)
+    model = hwres.fit(u, np.cumsum(u), family="sas", units=4, bits=bits)
+    assert model.certificate.stable
+
+
+def test_a_pause_in_the_recording_does_not_choose_the_gains():
+    u = np.random.default_rng(0).uniform(-1, 1, 12_000)
+    u[7000:10_500] = 0
+    model = hwres.fit(u, u * np.roll(u, 1) * np.roll(u, 2), family="sas", units=160, test=0)
+    assert model.details["recent"] and model.details["validation_nmse"] < 0.01

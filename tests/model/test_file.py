@@ -24,6 +24,15 @@ def members(path=SAMPLE):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def meaning(path=SAMPLE):
+    """The members, but for the order of the header's keys and those that say nothing."""
+    found = members(path)
+    header = json.loads(
+        found["hwres.json"], object_hook=lambda d: {k: v for k, v in d.items() if v is not None}
+    )
+    return found | {"hwres.json": header}
+
+
 def packed(path, contents):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in contents.items():
@@ -65,7 +74,7 @@ def test_a_kept_model_gives_the_bits_that_it_always_gave(path, tmp_path):
         record["reference"], rel=1e-9, abs=1e-9
     )
     model.save(tmp_path / "again")
-    assert members(tmp_path / "again") == members(path)
+    assert meaning(tmp_path / "again") == meaning(path)
 
 
 def test_fault_13_every_family_runs_in_a_new_process():
@@ -98,7 +107,7 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(tmp_path, share, bit):
     data = bytearray(SAMPLE.read_bytes())
     data[int(share * len(data))] ^= 1 << bit
     (tmp_path / "m").write_bytes(data)
-    assert opens_whole_or_not_at_all(tmp_path / "m") is None or members(tmp_path / "m") == members()
+    assert opens_whole_or_not_at_all(tmp_path / "m") is None or meaning(tmp_path / "m") == meaning()
 
 
 @settings(max_examples=300)

@@ -10,7 +10,11 @@ import pytest
 
 import hwres
 from hwres import InputError
+from hwres.cli import main
 from hwres.fixed.cycles import has_loop_delay
+from hwres.model.arrays import as_dataset
+from hwres.model.splitting import segments_of
+from hwres.readout.segments import abridged
 from tests.graphs import evaluate
 from tests.systems import QUICK, nmse, wiener
 
@@ -229,4 +233,78 @@ def test_a_long_fit_makes_no_copy_of_its_recording():
         assert model.details["score"]["nmse"] < 0.01
         return used
 
-    assert peak(1_000_000) - peak(100_000) < 900_000 * 4  # a row takes 16 bytes
+    assert peak(1_000_000) - peak(100_000) < 900_000 / 4  # a flag for each row would take four times that
+
+
+def test_the_memory_of_a_score_does_not_grow_with_the_recording(model):
+    def peak(samples):
+        u, y = wiener(samples)
+        tracemalloc.start()
+        model.score(u, y)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    assert peak(6_000_000) < 4_000_000  # a flag for each row would take more
+
+
+def test_an_abridged_recording_is_short_however_it_was_cut_up():
+    for lengths in ([90_000] * 12, [110, 20, 500_000], [300] * 400):
+        data = as_dataset(*([np.zeros(length) for length in lengths] for _ in range(2)))
+        sample = abridged(segments_of(data, hwres.Settings(washout=100), np.copy, np.copy), 2000)
+        counts = np.bincount(np.concatenate([segment.roles for segment in sample]))
+        assert 1200 < counts[1:].sum() < 2500
+        assert counts[2] / counts[1:].sum() == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_small_target_has_an_error_of_its_own():
+    targets = np.column_stack([1000 * Y, np.random.default_rng(1).normal(size=len(Y))])
+    model = hwres.fit(U, targets, **QUICK)
+    score, outputs = model.details["score"], model.run(U)
+    own = [nmse(outputs[1200:, channel], targets[1200:, channel]) for channel in range(2)]
+    assert score["channel_nmse"] == pytest.approx(own)
+    assert score["nmse"] < 0.03 and own[1] > 0.9
+
+
+def test_new_weights_for_the_same_device_are_decoded_by_the_old_scale(model, caplog):
+    u, y = wiener(seed=1)
+    again = hwres.retrain(model, u, 0.8 * y + 0.1)
+    assert nmse(model.decode(again.runner.run(model.encode(u)).values), 0.8 * y + 0.1) < 0.03
+    assert not caplog.text
+    for gain in (3, 0.01):
+        assert hwres.retrain(model, u, gain * y).details["score"]["nmse"] < 0.03
+    assert caplog.text.count("another output scale") == 2
+
+
+def test_retraining_on_arrays_keeps_the_names_and_the_rate_by_which_files_are_read():
+    named = hwres.Dataset(
+        (U,), (Y,), input_names=("drive",), target_names=("response",), sample_interval=1e-3
+    )
+    model = hwres.fit(named, **QUICK)
+    assert hwres.retrain(model, *wiener(seed=1)).expected == model.expected
+    with pytest.raises(InputError, match="sampled every"):
+        model.score(hwres.Dataset((U,), (Y,), sample_interval=2e-3))
+
+
+def test_a_dataset_of_ones_own_is_checked_as_arrays_are():
+    with pytest.raises(InputError, match="targets hold nan at row 1499"):
+        hwres.fit(hwres.Dataset((U,), (np.append(Y[:-1], np.nan),)), **QUICK)
+
+
+def test_a_readout_of_ones_own_does_not_inherit_a_score_or_lose_its_bias(model):
+    assert "score" not in model.with_readout(np.zeros(model.units), 0).details
+    with pytest.raises(InputError, match="bias"):
+        model.with_readout(np.zeros(model.units), 1e9)
+
+
+def test_an_unsigned_port_needs_both_its_ends():
+    with pytest.raises(InputError, match=r"u12:0:3\.3 or u12:-3\.3:3\.3"):
+        hwres.fit(U, Y, **QUICK, input_format="u12:3.3")
+
+
+def test_a_model_does_not_replace_a_recording(tmp_path):
+    files = [str(tmp_path / name) for name in ("a.npy", "b.npy")]
+    for file in files:
+        np.save(file, np.column_stack([U, Y]))
+    assert main(["fit", "--family", "sas", "--units", "4", "-o", *files]) == 2
+    assert np.array_equal(np.load(files[0])[:, 1], Y)

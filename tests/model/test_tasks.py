@@ -92,3 +92,40 @@ def test_leakage_agrees_with_a_periodogram():
     assert found.aclr_db == pytest.approx(10 * np.log10(max(below, above) / wanted), abs=0.7)
     assert found.output_power_db == pytest.approx(10 * np.log10(np.mean(np.abs(amplifier(x)) ** 2)), abs=0.05)
     assert hwres.score_through(None, lambda x: 2j * x, x).evm_db < -200
+
+
+def test_an_inverse_keeps_its_phase_when_pairs_come_as_plain_columns(predistorter):
+    x = 0.9 * carrier(2048, seed=2)
+    columns = (values[:, None].view(float) for values in (x, amplifier(x)))
+    assert predistorter.score(*columns) == predistorter.score(x, amplifier(x))
+
+
+def test_data_that_lack_a_class_are_scored_by_the_names_of_their_labels():
+    sequences, labels = tones(120)
+    model = hwres.fit(sequences, labels=labels, **QUICK)
+    some = [sequence for sequence, label in zip(sequences, labels, strict=True) if label == "mid"]
+    data = hwres.Dataset(tuple(some), tuple(0 * sequence for sequence in some), classes=("mid",), frames=True)
+    assert model.score(data).accuracy == np.mean(model.classify(some) == "mid") > 0.9
+    with pytest.raises(InputError, match="classifies sequences"):
+        model.score(some[0], ["mid"] * len(some[0]))
+
+
+def test_a_classifier_of_rows_stays_one_when_retrained_on_sequences():
+    rng = np.random.default_rng(0)
+    u, levels = rng.uniform(-1, 1, 1000), rng.choice([-0.5, 0.5], 40)
+    model = hwres.fit(u, labels=u > 0, **QUICK)
+    again = hwres.retrain(model, [level + 0.1 * rng.normal(size=150) for level in levels], levels > 0)
+    assert len(again.classify(u)) == 1000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"labels": np.arange(2000.0)}, "2,000 different labels"),
+        ({"labels": np.where(np.arange(2000) % 2, 1, np.nan)}, "labels hold nan at row 0"),
+        ({"labels": np.arange(2000) % 2, "targets": np.arange(2000)}, "one or the other"),
+    ],
+)
+def test_labels_that_name_no_classes_are_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        hwres.fit(np.sin(np.arange(2000)), **arguments, **QUICK)

@@ -1,0 +1,64 @@
+"""The default washout, which follows the model's memory.
+
+A recording seldom starts with the device in the model's zero state. Until both have forgotten their
+starts they disagree, which would mislead a fit and spoil a score.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from hwres.data import Dataset
+from hwres.graph.netlist import Reals
+from hwres.model.model import Model
+from hwres.progress import log
+
+SETTLING = "settling"  # in a model's details: the samples that it needs, if its washout was left to the fit
+
+_HORIZONS = (512, 2048, 8192, 32_768)
+_RESTARTS = 6
+_NEGLIGIBLE = 50  # samples' worth of the model's own error
+_MISLEADING = 0.25  # as a share of the error on all training rows
+
+
+def settled(train: Callable[[int], Model], training: Dataset, washout: int) -> Model:
+    """Train with this washout, and once more if that proves much too short. The model keeps what it needs."""
+    model = train(washout)
+    excess = _excess(model, training, washout)
+    needed, rows = np.count_nonzero(excess > _NEGLIGIBLE), np.mean([len(u) for u in training.inputs])
+    if needed > washout and (needed > 2 * washout or excess[washout] > _MISLEADING * rows):
+        log.info("the model takes %d samples to forget its start: training again without them", needed)
+        model = train(washout := int(needed))
+        needed = np.count_nonzero(_excess(model, training, washout) > _NEGLIGIBLE)
+    settings = replace(model.settings, washout=max(washout, int(needed)))
+    return replace(model, settings=settings, details=model.details | {SETTLING: int(needed)})
+
+
+def _excess(model: Model, training: Dataset, washout: int) -> Reals:
+    """For each washout, up to a quarter of a recording, the error that a start still causes after it."""
+    inputs = max(training.inputs, key=len)
+    longest = int(np.median([len(u) for u in training.inputs])) // 4
+    for horizon in _HORIZONS:
+        excess = _transient(model, inputs[-8 * horizon :], min(horizon, longest))[::-1].cumsum()[::-1]
+        if horizon >= longest or (horizon > 2 * washout and not excess[horizon // 2] > _NEGLIGIBLE):
+            break
+    return excess
+
+
+def _transient(model: Model, inputs: Reals, length: int) -> Reals:
+    """How far restarted runs are from one that went on, sample by sample, over the model's own squared error.
+
+    The float reference is used, since two integer runs may differ in their last bits for ever.
+    """
+
+    def run(rows: Reals) -> Reals:
+        return model.stream(reference=True).watch(rows, model.readout_wires)
+
+    with np.errstate(all="ignore"):
+        steady, nmse = run(inputs), model.details["validation_nmse"]
+        starts = np.linspace(len(inputs) // 4, len(inputs) - length, _RESTARTS, dtype=int)
+        gaps = np.array([run(inputs[start:][:length]) - steady[start:][:length] for start in starts])
+        # The outputs vary less than the targets, by the share that they miss.
+        error = nmse / max(1 - nmse, 0.05) * steady[starts[0] :].var(axis=0).sum()
+        return np.asarray(np.square(gaps).sum(axis=2).mean(axis=0) / max(error, 1e-14))
