@@ -17,6 +17,7 @@ from hwres.board.design import TOP, Design, divisor
 from hwres.board.pins import NetlistTransport
 from hwres.board.sizing import candidates, foldings
 from hwres.errors import CheckError, InputError
+from hwres.export.writing import check_folder
 from hwres.files import PathName, replacing
 from hwres.hdl.core import Core
 from hwres.host import Driver
@@ -83,8 +84,7 @@ def build(
     target = find_board(board)
     divisor(target.hertz, baud)
     tool_version(f"nextpnr-{target.device.family}")  # says how to install it, before the work
-    if any(path.is_file() for path in (Path(folder), *Path(folder).parents)):
-        raise InputError(f"{folder} is a file or lies in one, and a build is written to a folder")
+    check_folder(folder)
     if parallel and multipliers:
         raise InputError("--multipliers folds a core and --parallel does not: choose one of them")
     counts = [multipliers] if parallel or multipliers else foldings(model, target, baud)

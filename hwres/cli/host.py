@@ -133,7 +133,8 @@ def adapt(args: Namespace, model: Model) -> Outcome:
         name = "accuracy" if model.classes else "nmse"
         score = np.mean(errors == 0) if model.classes else np.mean(errors**2) / due.var(axis=0).mean()
         driver.model.save(args.output)
-        facts = {"samples": len(inputs), "reloads": adapter.reloads, name: float(score), "model": args.output}
+        facts = {"samples": len(inputs), "reloads": adapter.reloads, name: float(score)}
+        facts |= {"clipped_inputs": driver.clipped_inputs, "model": args.output}
         return _linked(driver, Outcome(facts, table(facts.items())))
 
 

@@ -10,10 +10,14 @@ from hwres.files import PathName, replacing
 _SIGNATURE, _HEAD_BYTES = b"by hwres", 512
 
 
+def check_folder(folder: PathName) -> None:
+    if any(path.is_file() for path in (Path(folder), *Path(folder).parents)):
+        raise InputError(f"{folder} is a file or lies in one, and the output goes to a folder")
+
+
 def write_files(folder: PathName, contents: Mapping[str, str]) -> list[Path]:
     """Write all the texts or none. They replace an earlier export, and no other file of the same name."""
-    if any(path.is_file() for path in (Path(folder), *Path(folder).parents)):
-        raise InputError(f"{folder} is a file or lies in one, and an export is written to a folder")
+    check_folder(folder)
     files = [Path(folder, name) for name in contents]
     present = [path for path in files if path.exists()]
     if present and not any(map(_is_signed, present)):

@@ -1,7 +1,5 @@
 """Recursive least squares with forgetting, and a core that it reloads as it runs."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve, cholesky
@@ -153,9 +151,7 @@ class Adapter:
         model = self.driver.model
         self.estimator.update(states / layer.state_scales(model.program), wanted)
         if self.estimator.ready:
-            # The fit's score belongs to the readout that this one replaces.
-            details = {name: value for name, value in model.details.items() if not name.startswith("score")}
-            self.driver.load(replace(model, details=details).with_shares(*self.estimator.solve(self._grid)))
+            self.driver.load(model.with_shares(*self.estimator.solve(self._grid)))
             self.reloads += 1
 
     def _wanted(self, targets: ArrayLike) -> Reals:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from hwres.errors import CheckError, InputError
+from hwres.export import export
+from hwres.export.writing import check_folder
 from hwres.files import PathName, replacing
 from hwres.model import Model
 from hwres.progress import log
@@ -79,8 +81,8 @@ def synth(
     placer's. `keep` is a folder for the Verilog, the netlist and the tools' logs, even after a failure.
     """
     device, options = find_device(device), options or CoreOptions()
-    if keep is not None and Path(keep).is_file():
-        raise InputError(f"{keep} is a file, and the netlist and logs are kept in a folder")
+    if keep is not None:
+        check_folder(keep)
     if not 0 < seed < 2**31:
         raise InputError(f"the placer's seed must lie between 1 and {2**31 - 1}, not {seed}")
     expected = check_fits(model, options, device)
@@ -104,8 +106,7 @@ def _checked_netlist(
     model: Model, options: CoreOptions, device: Device, folder: Path
 ) -> tuple[Synthesized, int]:
     """The netlist, and the number of samples for which it equalled the model."""
-    from hwres.export import export  # estimates need neither Amaranth nor the simulator
-    from hwres.synth.trial import try_netlist
+    from hwres.synth.trial import try_netlist  # estimates do not need the simulator
 
     manifest = export(model, folder / "rtl", options).manifest
     log.info("synthesising for the %s", device.part)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from hwres.errors import CheckError
-from hwres.hdl.wrapper import WRAPPER, wrapped
 from hwres.synth.devices import ICE40_DSP_MHZ, Device, Resources, through_ice40_dsp
 from hwres.synth.netlist import FINISH, Synthesized, count, recipe
 from hwres.synth.tools import run, yosys
@@ -78,6 +77,8 @@ def honest_mhz(nextpnr_mhz: float, module: dict[str, Any]) -> float:
 
 def _wrap(folder: Path, netlist: Synthesized, clock: str, device: Device) -> Resources:
     """Map the wrapper round an empty core, so that neither changes the other, and then put the core in."""
+    from hwres.hdl.wrapper import WRAPPER, wrapped  # estimates do not need Amaranth
+
     ports = {name: port for name, port in netlist.module["ports"].items() if name != clock}
     inputs, outputs = (
         {name: len(port["bits"]) for name, port in ports.items() if port["direction"] == way}

@@ -126,7 +126,10 @@ def _largest_folding(model: Model, options: CoreOptions, device: Device, lanes: 
 
 
 def _remedy(model: Model, options: CoreOptions, device: Device) -> str:
-    lanes = min(device.capacity.dsps, options.multipliers or 32)
+    lanes, unbuffered = min(device.capacity.dsps, options.multipliers or 32), replace(options, capture=0)
+    is_quick = len(model.program.terms) * options.samples_per_clock <= QUICK_TERMS
+    if options.capture and is_quick and _is_roomy(estimate(model, unbuffered, device)):
+        return "With a shorter --capture, or none, it would"
     larger = [d for d in DEVICES.values() if d.nextpnr and d.capacity.luts > device.capacity.luts]
     for other in (device, *sorted(larger, key=lambda d: d.capacity.luts)):
         where = "" if other is device else f"--device {other.name} "

@@ -120,7 +120,7 @@ def test_what_cannot_be_built_is_refused_before_synthesis(command, tmp_path, mon
         ("--board arty", 2, "there is no board 'arty'"),
         ("--board icebreaker --baud 9600", 2, "--baud must lie between"),
         ("--board icebreaker --baud 1400000", 2, "1333333 is nearest"),
-        ("--board icebreaker --capture 65536", 1, "does not fit"),
+        ("--board icebreaker --capture 65536", 1, "With a shorter --capture"),
     ):
         assert message in command(*words.split(), status=status)["error"]
     assert not (tmp_path / "out é").exists()

@@ -63,6 +63,14 @@ def test_adapt(host, model):
     assert facts["reloads"] > 30 and after < facts["nmse"] < 0.2 * before
 
 
+def test_adapt_counts_clipped_inputs_and_drops_no_recording(host):
+    loud = np.where(np.arange(len(U)) % 100, U, 9)
+    np.savetxt("runs.csv", np.column_stack([loud, U, np.arange(len(U)) // 400]), delimiter=",")
+    line = "adapt m.hwres runs.csv --input 1 --target 2 -o new.hwres --simulated model"
+    assert host(line)["clipped_inputs"] == 8
+    assert "holds 2" in host(f"{line} --sequence 3", 2)["error"]
+
+
 def test_capture(host, model):
     transport = ModelTransport(model, tap=False, capture=64)
     core, beats = transport._server.core, model.encode(U[:80]).astype("<i4").tobytes()

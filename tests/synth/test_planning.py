@@ -112,11 +112,13 @@ def test_sample_rates(text, rate):
         ("--device xc7 --sample-rate 0", 2, "not a sample rate"),
         ("--device xc7 --seed 0", 2, "seed must lie between"),
         ("", 2, "--device"),
+        ("--device xc7 -o m.hwres/logs", 2, "is a file or lies in one"),
     ],
 )
-def test_the_command_refuses(model, tmp_path, capsys, arguments, status, reason):
-    model.save(path := tmp_path / "m.hwres")
-    assert main(["synth", str(path), *arguments.split(), "--json"]) == status
+def test_the_command_refuses(model, tmp_path, monkeypatch, capsys, arguments, status, reason):
+    monkeypatch.chdir(tmp_path)
+    model.save("m.hwres")
+    assert main(["synth", "m.hwres", *arguments.split(), "--json"]) == status
     assert reason in json.loads(capsys.readouterr().out)["error"]
 
 
