@@ -9,6 +9,8 @@ Each row fits a model on the training data of a task, scores it on the test data
 import argparse
 import os
 from dataclasses import dataclass, field
+from fractions import Fraction
+from importlib.metadata import version
 from pathlib import Path
 
 import hwres
@@ -32,6 +34,7 @@ class Row:
 
 
 ROWS = {
+    "narma-plain": Row("narma10", {"budget": 64}),
     "narma": Row("narma10", {"budget": 64, "loop_delay": 2, "options": {"adders": 80}}, {"clock": 210}),
     "narma-wide": Row(
         "narma10",
@@ -50,22 +53,10 @@ ROWS = {
     "dense": Row(
         "narma10", {"family": "sas", "law": "paper", "units": 200, "degree": 1}, {"multipliers": 32}
     ),
-    "narma-plain": Row("narma10", {"budget": 64}),
     "up5k": Row("narma10", {"budget": 64, "bits": 16}, {"multipliers": 8}, "up5k", 1.5e6),
 }
-RIVAL = "alkaid"
-COLUMNS = (
-    "row",
-    "test score",
-    "LUTs",
-    "flip-flops",
-    "DSP",
-    "RAM",
-    "MHz",
-    "clocks per sample",
-    "rate",
-    "latency",
-)
+RIVALS = {"alkaid": 2, "alkaid-deep": 1}  # the adders in each stage of the pipeline
+HEADING = "| row | test score | LUTs | flip-flops | DSP | RAM | MHz | clocks per sample | rate | latency |"
 
 
 def fitted(row, task):
@@ -74,10 +65,12 @@ def fitted(row, task):
 
 
 def measure(name, folder, route, keep):
-    if name == RIVAL:
+    if name in RIVALS:
         from benchmarks import hardware_rival
 
-        return hardware_rival.measure(tasks.load("dpa", folder), find_device("ecp5-85"), 175, route)
+        return hardware_rival.measure(
+            tasks.load("dpa", folder), find_device("ecp5-85"), 175, RIVALS[name], route
+        )
     row = ROWS[name]
     task = tasks.load(row.task, folder)
     model, test = fitted(row, task), task.tests[0]
@@ -86,7 +79,7 @@ def measure(name, folder, route, keep):
 
 
 def line(name, facts):
-    clocks = f"{facts.get('cycles_per_sample', 1):g}"
+    clocks = str(Fraction(facts.get("cycles_per_sample", 1)).limit_denominator())
     if facts.get("options", {}).get("multipliers"):
         clocks += f", {facts['multipliers_busy']:.0%} busy"
     counts = (f"{facts[key]:,}" for key in ("luts", "ffs", "dsps", "brams"))
@@ -98,23 +91,27 @@ def line(name, facts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
-        "rows", nargs="*", metavar="ROW", help=f"of {', '.join([*ROWS, RIVAL])} (default: all)"
+        "rows", nargs="*", metavar="ROW", help=f"of {', '.join([*ROWS, *RIVALS])} (default: all)"
     )
     parser.add_argument("--data", default=os.environ.get("HWRES_DATA"), help="the measured recordings")
     parser.add_argument("--no-route", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder for each row's Verilog and logs")
     args = parser.parse_args()
-    names = args.rows or [*ROWS, RIVAL]
-    if unknown := set(names) - {*ROWS, RIVAL}:
+    names = args.rows or [*ROWS, *RIVALS]
+    if unknown := set(names) - {*ROWS, *RIVALS}:
         parser.error(f"there is no row {min(unknown)!r}")
-    if not args.data and any(name == RIVAL or ROWS[name].task == "dpa" for name in names):
+    if not args.data and any(name in RIVALS or ROWS[name].task == "dpa" for name in names):
         parser.error("the rows on the amplifier need --data")
-    print(", ".join(f"{tool} {tool_version(tool)}" for tool in ("yosys", "nextpnr-ecp5", "nextpnr-ice40")))
-    print(f"\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|", flush=True)
+    tools = [f"{tool} {tool_version(tool)}" for tool in ("yosys", "nextpnr-ecp5", "nextpnr-ice40")]
+    if set(names) & set(RIVALS):
+        tools.append(f"alkaid {version('alkaid')}")
+    print(", ".join(tools))
+    print(f"\n{HEADING}\n{'|---' * (HEADING.count('|') - 1)}|", flush=True)
     notes = []
     for name in names:
         facts = measure(name, args.data, not args.no_route, args.keep)
         print(line(name, facts), flush=True)
+        notes += [f"{name}: {ROWS[name]}"] if name in ROWS else []
         notes += [f"{name}: {facts[key]}" for key in ("timing_note", "critical_path") if facts.get(key)]
     print("", *notes, sep="\n")
 

@@ -53,17 +53,20 @@ def main():
     parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--designs", type=int, default=16)
     args, errors, usual = parser.parse_args(), [], vars(CoreOptions())
-    print("| family | device | options | LUTs | flip-flops | DSP blocks | block RAMs |\n" + "|---" * 7 + "|")
+    print("Each cell is the estimate / the count of Yosys.\n")
+    print("| family | bits | device | options | LUTs | flip-flops | DSP blocks | block RAMs |")
+    print("|---" * 8 + "|")
     for model, options, device in islice(designs(args.seed), args.designs):
         report = synth(model, device, options, route=False)
         pairs = zip(vars(report.estimate.resources).values(), vars(report.resources).values(), strict=True)
         guess, real = np.array(list(pairs)).T
         errors.append(np.abs(guess - real) / np.maximum(real, 1))
         given = json.dumps({name: value for name, value in vars(options).items() if value != usual[name]})
-        cells = [model.family, device, given, *(f"{a} / {b}" for a, b in zip(guess, real, strict=True))]
+        cells = [model.family, str(model.settings.bits), device, given]
+        cells += [f"{a} / {b}" for a, b in zip(guess, real, strict=True)]
         print("|", " | ".join(cells), "|", flush=True)
     for name, summary in (("median error", np.median), ("worst error", np.max)):
-        print(f"| {name} | | |", " | ".join(f"{error:.0%}" for error in summary(errors, axis=0)), "|")
+        print(f"| {name} | | | |", " | ".join(f"{error:.0%}" for error in summary(errors, axis=0)), "|")
 
 
 if __name__ == "__main__":

@@ -19,11 +19,10 @@ from hwres.synth.place import place
 
 PORT_BITS, TAPS = 14, 24
 ROUNDING_LOSS_DB = 0.05  # on the training data, which decides the bits of the weights and the basis
-ADDERS_PER_STAGE = 2  # in alkaid's units of latency
 TOP = "polynomial"
 
 
-def measure(task, device, mhz, route=True):
+def measure(task, device, mhz, adders_per_stage, route=True):
     (u,), (y,), (test,) = task.train.inputs, task.train.targets, task.tests
     scale_in, scale_out = (2.0 ** np.ceil(np.log2(np.abs(x).max())) for x in (u, y))
     u, y = u / scale_in, y / scale_out
@@ -33,7 +32,7 @@ def measure(task, device, mhz, route=True):
     predicted = total.predict(_delayed(basis.predict(tested)))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        sources, latency = _write_verilog(folder, basis, total)
+        sources, latency = _write_verilog(folder, basis, total, adders_per_stage)
         netlist = synthesize(folder, sources, TOP, device)
         _check(netlist, tested[:500], predicted[:500], latency)
         placed = place(folder, netlist, "clk", device, mhz) if route else None
@@ -103,10 +102,10 @@ def _weighted_sum(basis, weights):
     return trace(ports, (values @ matrix).quantize(1, 0, PORT_BITS - 1, "SAT"), keep_dead_inputs=True)
 
 
-def _write_verilog(folder, basis, total):
+def _write_verilog(folder, basis, total, adders_per_stage):
     latency = 0
     for name, logic in (("basis", basis), ("total", total)):
-        rtl = RTLModel(logic, folder / name, name, latency_cutoff=ADDERS_PER_STAGE, ternary_fuse=False)
+        rtl = RTLModel(logic, folder / name, name, latency_cutoff=adders_per_stage, ternary_fuse=False)
         rtl.write()
         latency += rtl.latency + 1  # which leaves out the output register
         text = "".join(path.read_text() for path in sorted(folder.glob(f"{name}/src/*.v")))
