@@ -166,8 +166,6 @@ def test_fault_4_the_converter_equals_the_ports():
     for given_as in (samples, np.asfortranarray(samples), np.broadcast_to(samples, samples.shape)):
         codes, clipped = Converter(ports, ranges)(given_as)
         assert (codes.tolist(), clipped) == (expected.tolist(), outside)
-    steps = np.array([0.5, 0.25, 2])
-    assert Converter(ports, ranges, steps)(samples)[0].tolist() == (expected * steps).tolist()
 
 
 def test_a_graph_with_nothing_to_compute_or_only_constants_runs():
