@@ -107,8 +107,7 @@ class _Search:
 
     def __post_init__(self) -> None:
         self.rows: list[Row] = [d.choices | dict.fromkeys(COLUMNS) | {"front": False} for d in self.space]
-        self.settings = [replace(design.settings, test=VALIDATION_SHARE) for design in self.space]
-        self.model_keys = [key_of(self.data_key, settings) for settings in self.settings]
+        self.model_keys = [key_of(self.data_key, replace(d.settings, test=0)) for d in self.space]
         self.models: dict[int, bytes] = {}
 
     @property
@@ -116,7 +115,7 @@ class _Search:
         return [number for number, row in enumerate(self.rows) if not row["failure"]]
 
     def fit(self, training: Any) -> None:
-        calls = {n: (self.model_keys[n], trials.fitted, training, self.settings[n]) for n in self.alive}
+        calls = {n: (self.model_keys[n], trials.fitted, training, self.space[n].keywords) for n in self.alive}
         self.models = {number: finding.model for number, finding in self._run("fitting", calls).items()}
 
     def measure(self, what: str, trial: Any, numbers: Sequence[int], *arguments: Any) -> None:

@@ -19,9 +19,13 @@ _SETTINGS, _CORE_OPTIONS = ({field.name for field in fields(kind)} for kind in (
 
 @dataclass(frozen=True)
 class Design:
-    """A model and a core for it. `choices` are its values on the axes that were given."""
+    """A model and a core for it. `choices` are its values on the axes that were given.
+
+    `keywords` are the settings that were given, since `fit` tells those from its defaults.
+    """
 
     choices: dict[str, Any]
+    keywords: dict[str, Any]
     settings: Settings
     options: CoreOptions
 
@@ -72,4 +76,5 @@ def _design(choices: dict[str, Any], values: Mapping[str, Any]) -> Design:
     def among(names: set[str]) -> dict[str, Any]:
         return {name: value for name, value in values.items() if name in names and value is not None}
 
-    return Design(choices, Settings(**among(_SETTINGS)), CoreOptions(**among(_CORE_OPTIONS)))
+    keywords = among(_SETTINGS)
+    return Design(choices, keywords, Settings(**keywords), CoreOptions(**among(_CORE_OPTIONS)))

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from hwres.data import Dataset
 from hwres.errors import CheckError, InputError
-from hwres.families.settings import Settings
 from hwres.model import Model, fit, load_model
+from hwres.model.splitting import VALIDATION_SHARE
 from hwres.schedule import CoreOptions
 from hwres.synth import Device, estimate, synth
 
@@ -38,9 +38,9 @@ def attempt(wanted_version: str, trial: Callable[..., Finding], *arguments: Any)
         return Finding({"failure": str(verdict)})
 
 
-def fitted(training: Dataset, settings: Settings) -> Finding:
+def fitted(training: Dataset, keywords: dict[str, Any]) -> Finding:
     """`training` has no test rows, so what this fit holds out is the sweep's validation data."""
-    model = fit(training, **asdict(settings))
+    model = fit(training, **keywords | {"test": VALIDATION_SHARE})
     score = model.details["score"]
     if error_of(model) is None:
         raise InputError("the target is constant over the validation rows, so designs cannot be compared")

@@ -112,7 +112,7 @@ def test_command_writes_every_part_into_one_file(command, model, tmp_path):
 
 
 def test_what_was_not_run_is_named_and_has_no_figures(written, model):
-    findings, page = written(model, U[:110], Y[:110])
+    findings, page = written(hwres.retrain(model, U, Y, washout=100), U[:110], Y[:110])
     assert list(findings.not_run) == [
         "the residual's spectrum",
         "error against budget",
@@ -229,9 +229,8 @@ def test_names_stay_text(written, kind):
             data = U.reshape(50, 40, 1) + np.arange(50)[:, None, None] % 3, np.resize(names, 50)
             fitted = hwres.fit(data[0], labels=data[1], family="sigsas", units=2)
         else:
-            data = (
-                hwres.Dataset((np.c_[U, Y],), (TONE[:, None] + U[:, None],), tuple(names[:2]), (names[2],)),
-            )
+            sides = (np.c_[U, Y],), (TONE[:, None] + U[:, None],)
+            data = (hwres.Dataset(*sides, input_names=tuple(names[:2]), target_names=(names[2],)),)
             fitted = hwres.fit(*data, family="sigsas", units=3)
         return written(fitted, *data, title=names[0], sources=[f"folder/{names[1]}", "\udcff.csv"])[1]
 

@@ -125,6 +125,14 @@ def test_a_sweep_in_which_all_fails_says_why(recording, tmp_path):
         sweep(*recording, folder=tmp_path, units=20, device="up5k", **QUICK)
 
 
+def test_a_target_that_leads_is_refused_as_fit_refuses_it(recording, tmp_path):
+    u, y = recording
+    early, settings = np.roll(y, -6, axis=0), {"folder": tmp_path, "units": 8, "jobs": 1, **QUICK}
+    with pytest.raises(InputError, match="leads the input"):
+        sweep(u, early, **settings)
+    assert sweep(u, early, delay=6, **settings).front[0]["validation_error"] < 0.5
+
+
 def test_a_classifier_is_ranked_by_its_wrong_decisions(recording, tmp_path):
     u, y = recording
     results = sweep(u, labels=y > 0, folder=tmp_path, units=6, test=0, **QUICK)
