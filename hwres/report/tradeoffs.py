@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,8 +67,8 @@ def against_budget(
     recent, test, rows = _trial_data(model, dataset)
 
     def refit(amount: int) -> Point:
-        sizes = {"units": None, "degree": None, "budget": None, name: amount}
-        smaller = fit(recent, **vars(settings) | sizes | {"test": test})
+        changes: dict[str, Any] = {"units": None, "degree": None, "budget": None, name: amount, "test": test}
+        smaller = fit(recent, **vars(settings) | changes)
         return _point(smaller.cost.multiplications, smaller)
 
     method = f"The {settings.family} family was fitted anew at each size, and scored bit-exactly {rows}."

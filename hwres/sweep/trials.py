@@ -40,7 +40,8 @@ def attempt(wanted_version: str, trial: Callable[..., Finding], *arguments: Any)
 
 def fitted(training: Dataset, keywords: dict[str, Any]) -> Finding:
     """`training` has no test rows, so what this fit holds out is the sweep's validation data."""
-    model = fit(training, **keywords | {"test": VALIDATION_SHARE})
+    keywords = keywords | {"test": VALIDATION_SHARE}
+    model = fit(training, **keywords)
     score = model.details["score"]
     if error_of(model) is None:
         raise InputError("the target is constant over the validation rows, so designs cannot be compared")
