@@ -132,15 +132,15 @@ def _remedy(model: Model, options: CoreOptions, device: Device) -> str:
         return "With a shorter --capture, or none, it would"
     larger = [d for d in DEVICES.values() if d.nextpnr and d.capacity.luts > device.capacity.luts]
     for other in (device, *sorted(larger, key=lambda d: d.capacity.luts)):
-        where = "" if other is device else f"--device {other.name} "
+        where = "" if other is device else f" on the larger {other.name}"
         if len(model.program.terms) > 4 * QUICK_TERMS:  # a hint, since the search would take a minute
             folded = CoreOptions(min(lanes, other.capacity.dsps))
             if not (other is device and options.multipliers) and not _far_too_large(model, folded, other):
-                return f"Try {where}{_flags(folded)}"
+                return f"Try {_flags(folded)}{where}"
             continue
         for found in _largest_folding(model, options, other, lanes):
             rate = rate_text(found.samples_per_second)
-            return f"With {where}{_flags(found.options)} it would, at about {rate}"
+            return f"With {_flags(found.options)}{where} it would, at about {rate}"
     return "Fit a smaller model: fit takes --device and --sample-rate"
 
 
