@@ -24,7 +24,7 @@ def add_settings(parser: ArgumentParser) -> None:
         help=f"how a sas is drawn (default: {Settings.law}); implies that family",
     )
     option("--units", metavar="N", type=int, help="the number of states")
-    option("--degree", metavar="N", type=int, help="the polynomial degree (default: chosen on validation)")
+    option("--degree", metavar="N", type=int, help="the polynomial degree (default: chosen by the fit)")
     option("--budget", metavar="N", type=int, help="at most N multiplications and 8N adders per sample")
     option("--bits", metavar="N", type=int, help=f"the word length (default: {Settings.bits})")
     option(

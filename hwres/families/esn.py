@@ -19,6 +19,7 @@ INPUT_SCALES = (0.125, 0.5, 2)
 LEAKS = (1, 0.5)
 BIAS = 0.5
 DENSITY = 0.1
+_SLOW, _PACE_ROWS = 16, 20_000
 
 Activation = Callable[[Builder, str, Expression], Signal]
 
@@ -71,11 +72,20 @@ def propose(problem: Problem) -> Iterator[Candidate]:
     for radius, scale, leak in itertools.product(
         choices(options, "radius", RADII, 0, 100),
         choices(options, "input_scale", INPUT_SCALES, 0, 100),
-        choices(options, "leak", LEAKS, 0.001, 1),
+        choices(options, "leak", _leaks(problem), 0.001, 1),
     ):
         sized = partial(build, radius, scale, leak)
         details = {"radius": radius, "input_scale": scale, "leak": leak, "density": density}
         yield Candidate(sized(units_for(problem, sized, DEFAULT_UNITS)), details=details)
+
+
+def _leaks(problem: Problem) -> tuple[float, ...]:
+    """The usual ones and, for a slow target, one that settles in about the time in which it changes."""
+    targets = max(problem.segments, key=len)[:_PACE_ROWS].targets
+    lag, variance = 1, targets.var(axis=0).sum()
+    while 8 * lag < min(len(targets), 4096) and (targets[lag:] - targets[:-lag]).var(axis=0).sum() < variance:
+        lag *= 2
+    return (*LEAKS, 4 / lag) if lag >= _SLOW else LEAKS
 
 
 def _draw(problem: Problem, density: float, units: int) -> tuple[Any, ...]:

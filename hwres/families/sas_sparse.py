@@ -54,7 +54,7 @@ class Law(NamedTuple):
 
 
 _CHOICES: dict[str, tuple[Any, ...]] = {
-    "ring": (0.25, 0.5, 0.75, 0.875, 0.9375, 1 - 2**-6),
+    "ring": (0.25, 0.5, 0.75, 0.875, 0.9375, 1 - 2**-6, 1 - 2**-8),
     "degree": (1, 2, 3),
     "share": (1 / 16, 1 / 4, 15 / 16),
     "recent": (False, True),

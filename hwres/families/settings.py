@@ -19,7 +19,7 @@ MAX_DELAY = 100_000
 
 @dataclass(frozen=True)
 class Settings:
-    """How to fit. None leaves a choice to the fit, which makes it on validation data.
+    """How to fit. None leaves a choice to the fit, which makes it without the held-out rows.
 
     - `family`, and for "sas" its `law`; `units` and polynomial `degree` size a random reservoir.
     - `budget` caps the multiplications per sample, and the adders at eight times as many.

@@ -128,7 +128,10 @@ class Model:
         return Stream(self, reference)
 
     def score(self, inputs: Data, targets: ArrayLike | None = None) -> scoring.Score:
-        """Errors on these data, after the washout. A classifier takes labels as its targets."""
+        """Errors on these data, between the washout and the last `delay` rows.
+
+        A classifier takes labels as its targets.
+        """
         return scoring.score(self, self.dataset(inputs, targets))
 
     def dataset(self, inputs: Data, targets: ArrayLike | None = None) -> Dataset:

@@ -44,15 +44,20 @@ class Score:
 
 
 def score(model: "Model", dataset: Dataset, starts: Sequence[int] | None = None) -> Score:
-    """Run each recording whole, and score it from its start, or from the washout if that is later."""
+    """Run each recording whole, and score it from its start, or from the washout if that is later.
+
+    The last `delay` rows are left out: their answers need inputs from beyond the end.
+    """
     model.check_channels(dataset)
     washout = 0 if model.frames else model.settings.washout or 0
+    delay = model.settings.delay
     starts = [max(start, washout) for start in starts or [0] * len(dataset.inputs)]
-    parts = [
-        part for part in zip(dataset.inputs, dataset.targets, starts, strict=True) if part[2] < len(part[0])
-    ]
+    recordings = zip(dataset.inputs, dataset.targets, starts, strict=True)
+    parts = [(u, y, start) for u, y, start in recordings if start < len(u) - delay]
     if not parts:
-        raise InputError(f"too few rows: none is left to score after the washout of {washout}")
+        raise InputError(
+            f"too few rows: none is left to score after a washout of {washout} and a delay of {delay}"
+        )
 
     def tally(reference: bool) -> _Tally:
         total = _Tally(model, reference)
@@ -78,7 +83,9 @@ def score(model: "Model", dataset: Dataset, starts: Sequence[int] | None = None)
 
 def scored(model: "Model", dataset: Dataset, starts: Sequence[int]) -> "Model":
     """The model with its score on the rows from `starts`, or on all if none was held out."""
-    held_out = any(start < len(u) for start, u in zip(starts, dataset.inputs, strict=True))
+    held_out = any(
+        start < len(u) - model.settings.delay for start, u in zip(starts, dataset.inputs, strict=True)
+    )
     found = score(model, dataset, starts if held_out else None)
     scored_on = "held-out data" if held_out else "training data"
     return replace(model, details=model.details | {"score": found.as_dict(), "scored_on": scored_on})
@@ -105,8 +112,9 @@ class _Tally:
             pooled = values.mean(axis=0) if model.settings.pooling == "mean" else values[-1]
             self._add_decisions(np.append(pooled[:-1], values[-1, -1])[None], targets[-1:])
         else:
+            stop = len(inputs) - model.settings.delay
             for rows, values in stream.aligned(inputs, wires if model.coding else None):
-                late = slice(max(start - rows.start, 0), None)
+                late = slice(max(start - rows.start, 0), max(stop - rows.start, 0))
                 if model.coding:
                     self._add_decisions(values[late], targets[rows][late])
                 else:

@@ -28,8 +28,9 @@ def settled(train: Callable[[int], Model], training: Dataset, washout: int) -> M
     excess = _excess(model, training, washout)
     needed, rows = np.count_nonzero(excess > _NEGLIGIBLE), np.mean([len(u) for u in training.inputs])
     if needed > washout and (needed > 2 * washout or excess[washout] > _MISLEADING * rows):
-        log.info("the model takes %d samples to forget its start: training again without them", needed)
-        model = train(washout := int(needed))
+        log.info("the model takes %d samples to forget its start: training again", needed)
+        # A better model has less error to hide its start in, so it will need more.
+        model = train(washout := min(int(1.5 * needed), len(excess)))
         needed = np.count_nonzero(_excess(model, training, washout) > _NEGLIGIBLE)
     settings = replace(model.settings, washout=max(washout, int(needed)))
     return replace(model, settings=settings, details=model.details | {SETTLING: int(needed)})

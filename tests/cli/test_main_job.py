@@ -96,13 +96,14 @@ def test_bad_input_gets_one_message_and_harms_nothing(command, fitted, words, ca
     write("nan.csv", "drive,response", np.where(np.arange(1500) == 70, np.nan, U), Y)
     write("short.csv", "drive,response", U[:5], Y[:5])
     Path("cut.hwres").write_bytes(Path("m.hwres").read_bytes()[:-200])
-    Path("kept.csv").write_text("precious")
+    kept = Path("kept.hwres" if words.startswith(("fit", "retrain")) else "kept.csv")
+    kept.write_text("precious")
     before = sorted(Path().iterdir())
-    status, out, err = command(words, "-o kept.csv")
+    status, out, err = command(words, f"-o {kept}")
     (message,) = (line for line in err.splitlines() if line.startswith("hwres: error: "))
     assert (status, out) == (2, "") and cause in message.lower()
-    assert Path("kept.csv").read_text() == "precious" and sorted(Path().iterdir()) == before
-    assert cause in json.loads(command(words, "-o kept.csv --json").out)["error"].lower()
+    assert kept.read_text() == "precious" and sorted(Path().iterdir()) == before
+    assert cause in json.loads(command(words, f"-o {kept} --json").out)["error"].lower()
 
 
 @pytest.mark.parametrize("words", ["fit data.csv", "run m.hwres data.csv", "retrain m.hwres data.csv"])

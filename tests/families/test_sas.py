@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import hwres
 from benchmarks import tasks
@@ -98,3 +99,9 @@ def test_a_pause_in_the_recording_does_not_choose_the_gains():
     u[7000:10_500] = 0
     model = hwres.fit(u, u * np.roll(u, 1) * np.roll(u, 2), family="sas", units=160, test=0)
     assert model.details["recent"] and model.details["validation_nmse"] < 0.01
+
+
+def test_an_echo_state_network_finds_a_slow_leak():
+    u = np.random.default_rng(0).uniform(-1, 1, 60).repeat(50)
+    y = lfilter([0.01], [1, -0.99], u)
+    assert hwres.fit(u, y, family="esn", units=10, options={"radius": 0.6}).details["score"]["nmse"] < 0.01

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import hwres
 from hwres import InputError
 from hwres.cli import main
 from hwres.fixed.cycles import has_loop_delay
+from hwres.graph import Builder, concatenate
 from hwres.model.arrays import as_dataset
 from hwres.model.splitting import segments_of
 from hwres.readout.segments import abridged
@@ -163,6 +165,7 @@ def test_a_delay_lets_the_model_look_ahead_and_is_undone():
     target = np.roll(U, -3)
     model = hwres.fit(U, target, **QUICK, delay=3)
     assert nmse(model.run(U)[100:-3], target[100:-3]) < 0.01
+    assert model.details["score"]["nmse"] == pytest.approx(nmse(model.run(U)[1200:-3], target[1200:-3]))
     assert np.array_equal(model.stream()(U)[3:], model.run(U)[:-3])
 
 
@@ -308,3 +311,28 @@ def test_a_model_does_not_replace_a_recording(tmp_path):
         np.save(file, np.column_stack([U, Y]))
     assert main(["fit", "--family", "sas", "--units", "4", "-o", *files]) == 2
     assert np.array_equal(np.load(files[0])[:, 1], Y)
+
+
+def test_the_default_washout_follows_a_long_memory(model):
+    g = Builder()
+    u, x = g.input("u", 1), g.declare("x", 1)
+    slow = g.build(states=concatenate([u, g.define(x, (1 - 2**-7) * x.delayed(1) + 2**-7 * u)]))
+    rng = np.random.default_rng(0)
+    drive = rng.uniform(0, 9, 60).repeat(100)
+    level = lfilter([2**-7], [1, 2**-7 - 1], drive)  # it starts empty, and the model half full
+    noise = rng.normal(0, 0.01, 6000)
+    fitted = hwres.fit(drive, level + noise, reservoir=slow)
+    fast = hwres.fit(drive, drive + noise, reservoir=slow)
+    for settled in (fitted, hwres.retrain(fast, drive, level + noise)):
+        assert settled.details["score"]["rmse"] < 0.012
+        assert settled.score(drive[3000:], (level + noise)[3000:]).rmse < 0.012
+    assert fast.settings.washout == model.settings.washout == 100
+    given = hwres.fit(drive, level + noise, reservoir=slow, washout=100)
+    assert hwres.retrain(given, drive, level + noise).settings.washout == 100
+    assert given.details["score"]["rmse"] > 0.015
+
+
+def test_a_target_that_leads_its_input_is_refused_unless_a_delay_is_given():
+    with pytest.raises(InputError, match="--delay"):
+        hwres.fit(U, np.roll(Y, -5), **QUICK)
+    assert hwres.fit(U, np.roll(Y, -5), **QUICK, delay=0).details["score"]["nmse"] > 0.5
