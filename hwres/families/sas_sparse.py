@@ -31,7 +31,8 @@ _RUN = 16  # neighbouring units read neighbouring units, which software loads as
 _INPUTS_PER_UNIT = 4
 _WEIGHTS = (-1, -0.5, -0.25, 0.25, 0.5, 1)
 _SEARCH_ROWS, _SEARCH_UNITS = (2000, 10_000), 256
-_EXACT_BITS = 10  # shorter words may round a law's gains until it no longer contracts
+_LONG_WORD = 16  # from here on, the float graph ranks laws as the program would
+_LEAST_GAIN = 0.05  # a step that removes less of the error is the last
 _ROWS_PER_UNIT = 7  # with fewer, a law could win by fitting the noise
 
 
@@ -132,21 +133,14 @@ def propose(problem: Problem) -> Iterator[Candidate]:
     @cache
     def error(law: Law) -> float:
         try:
-            graph = build(
-                law, min(units(law._replace(ring=0.5, share=0.25)), _SEARCH_UNITS)
-            )  # gains cost little
-            if (
-                settings.bits < _EXACT_BITS
-                and np.isnan(bounds(quantize(graph, settings.bits)).contraction).any()
-            ):
-                return np.inf
-            return judge(graph)
+            size = units(law._replace(ring=0.5, share=0.25))  # the gains hardly change the cost
+            return judge(build(law, min(size, _SEARCH_UNITS)))
         except InputError:  # at this word length; if no law can be built, the fit reports why
             return np.inf
 
     def descend(law: Law) -> Law:
         better = min([law, *_neighbours(law, free)], key=error)
-        return law if better == law else descend(better)
+        return descend(better) if error(better) < (1 - _LEAST_GAIN) * error(law) else better
 
     starts = [start._replace(**fixed) for start in _STARTS]
     best = starts[0]
@@ -169,6 +163,13 @@ def _judge(problem: Problem, units: int) -> Callable[[Graph], float]:
     short, long = (abridged(problem.segments, rows) for rows in _SEARCH_ROWS)
     rows = sum(1 if s.pooled else s.counts[TRAIN] + s.counts[VALIDATION] for s in short)
     seen, usual = (np.vstack([s.targets for s in sample]).var(axis=0) for sample in (short, long))
-    if rows >= _ROWS_PER_UNIT * units and (seen >= usual / 2).all():
-        return partial(misfit, segments=short, bits=problem.settings.bits)
-    return partial(trial, segments=long, bits=problem.settings.bits)
+    bits = problem.settings.bits
+    if bits >= _LONG_WORD and rows >= _ROWS_PER_UNIT * units and (seen >= usual / 2).all():
+        return partial(misfit, segments=short)
+
+    def validated(graph: Graph) -> float:
+        # Short words may round a law's gains until it no longer contracts.
+        stable = bits >= _LONG_WORD or not np.isnan(bounds(quantize(graph, bits)).contraction).any()
+        return trial(graph, long, bits) if stable else np.inf
+
+    return validated

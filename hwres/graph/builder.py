@@ -1,6 +1,6 @@
 """Naming equations, to make a graph."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,8 @@ from hwres.graph.netlist import EXACT, LEAVES, MAX_TABLE, ONE, Graph, Node, Op, 
 from hwres.graph.signals import Expression, Operand, Signal, as_expression, constant
 from hwres.graph.validity import validate
 
+_NO_TERMS = constant(0).terms
+
 
 @dataclass
 class _Draft:
@@ -16,7 +18,7 @@ class _Draft:
     peak: ArrayLike
     bits: ArrayLike
     clip: ArrayLike
-    terms: Terms = field(default_factory=lambda: constant(0).terms)
+    terms: Terms = _NO_TERMS
     values: Reals | None = None
 
 

@@ -10,7 +10,7 @@ reads only earlier nodes, so the wires are in an order in which they can be eval
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -90,7 +90,7 @@ class Terms:
 
     @property
     def columns(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return dict(vars(self))
 
     @property
     def is_product(self) -> Flags:

@@ -7,6 +7,7 @@ Operands of size one broadcast. Nothing here rounds or costs anything until a `B
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -85,8 +86,11 @@ class Signal(Expression):
         if (self.lags < 0).any():
             raise ValueError("a signal cannot be read before it is computed: a lag is negative")
         self.size = len(self.wires)
+
+    @cached_property
+    def terms(self) -> Terms:  # type: ignore[override]
         zeros = np.zeros_like(self.wires)
-        self.terms = Terms(np.arange(self.size), np.ones(self.size), self.wires, self.lags, zeros, zeros)
+        return Terms(np.arange(self.size), np.ones(self.size), self.wires, self.lags, zeros, zeros)
 
     def __getitem__(self, index: Any) -> "Signal":
         return Signal(self.wires[index], self.lags[index])

@@ -1,6 +1,8 @@
 """Training a readout on a program's own bit-exact states."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -11,11 +13,13 @@ from hwres.fixed.rounding import to_codes
 from hwres.graph.netlist import Flags, Graph, Integers, Reals
 from hwres.progress import progress
 from hwres.readout.grid import Grid
-from hwres.readout.ridge import Readout, fit_ridge
+from hwres.readout.ridge import Readout, fit_ridge, solve
 from hwres.readout.segments import TRAIN, VALIDATION, Segment
 from hwres.readout.statistics import Statistics
 
 _BATCH_WORDS = 1 << 18
+_SHORT_BATCH = 256  # rows; fresh memory for long batches costs more than one short run's arithmetic
+_ROUNDING_PENALTY = 1e-8  # keeps a float readout from using what 18 bits would round away
 _THREADED_STATES = range(32, 2000)  # with fewer a batch is too little work, and with more too much memory
 
 
@@ -59,11 +63,13 @@ def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | No
     return float(train(quantize(graph, bits), segments, Grid(bits), mask).errors.mean())
 
 
-def misfit(graph: Graph, segments: Sequence[Segment], bits: int) -> float:
-    """The error on the rows that were fitted: a quick `trial`, where there are many for each state."""
-    training, validation = accumulate(quantize(graph, bits), segments)
-    rows = training + validation
-    return float(fit_ridge(rows, rows, grid=Grid(bits), penalties=(1e-3, 1e-8)).errors.mean())
+def misfit(graph: Graph, segments: Sequence[Segment]) -> float:
+    """The float error on the rows that were fitted: a quick `trial`, for few rows and long words."""
+    batches = _batches(_rows(graph, segments, None, _SHORT_BATCH), _SHORT_BATCH)
+    seen = reduce(add, (part for batch in batches for part in _by_role(batch).values()))
+    everything = np.ones((len(seen.mean) - seen.features, seen.features), bool)
+    weights, bias, _ = solve(seen, np.full(len(everything), _ROUNDING_PENALTY), everything, None)
+    return float(seen.squared_errors(weights, bias).mean())
 
 
 def _by_role(batch: Segment) -> dict[int, Statistics]:
