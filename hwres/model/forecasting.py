@@ -31,7 +31,7 @@ def valid_steps(model: Model, dataset: Dataset) -> tuple[float, float]:
     horizon, spread = min(_HORIZON, rows // 2), np.sqrt(series.var(axis=0).sum())
     errors = []
     for start in np.linspace(len(series) - rows, len(series) - horizon, _STARTS, dtype=int):
-        forecast = model.forecast(series[max(start - _WARM_UP, 0) : start], horizon)
+        forecast = model.stream().continue_from(series[max(start - _WARM_UP, 0) : start], horizon)
         errors.append(np.linalg.norm(forecast - series[start : start + horizon], axis=1) / spread)
     valid = np.maximum.accumulate(errors, axis=1) < _TOLERANCE
     return float(valid.sum(axis=1).mean()), -float(np.mean(errors))
