@@ -83,7 +83,7 @@ def test_fault_10_a_matrix_of_zero_spectral_radius_is_not_scaled_up():
 
 @pytest.mark.parametrize("bits", [3, 4, 28])
 def test_the_search_passes_over_laws_that_a_word_length_cannot_hold(bits):
-    model = hwres.fit(*wiener(400), family="sas", units=6, bits=bits)
+    model = hwres.fit(*wiener(3000), family="sas", units=6, bits=bits)
     assert model.certificate.stable and model.program.width[model.program.states].max() == bits
 
 
