@@ -35,7 +35,9 @@ def lead_warning(dataset: Dataset, delay: int = 0) -> str | None:
 
 def _is_later_input(inputs: Array, targets: Array) -> bool:
     """Whether the target is a copy of an input some samples on: a forecast, as no two instruments give."""
-    head = targets[: min(len(targets) // 2, 256), 0]
+    head = targets[:_SAMPLES, 0]
+    start = int(np.argmax(head != head[0])) if len(head) else 0  # silence is a copy of any other silence
+    inputs, head = inputs[start:], head[start:][: min((len(targets) - start) // 2, 256)]
     if len(head) < 2:
         return False
     stretches = np.lib.stride_tricks.sliding_window_view(inputs[1:_FITTED], len(head), axis=0)

@@ -90,6 +90,13 @@ def test_a_leading_target_is_refused_unless_a_delay_is_chosen_or_it_is_a_forecas
     assert "leads the input by about 9" in caplog.text
 
 
+def test_silence_at_the_start_is_not_taken_for_a_forecast():
+    u = np.append(np.zeros(600), np.random.default_rng(0).uniform(-1, 1, 3000))[:, None]
+    with pytest.raises(InputError, match="leads the input by about 9 samples"):
+        check_lead(Dataset((u[:-9],), (np.tanh(u[9:]),)), None)
+    assert lead_warning(Dataset((u[:-9],), (u[9:],))) is None
+
+
 def test_the_delay_that_is_advised_covers_the_start_of_the_response():
     assert target_lead(NOISE[:-20], lfilter([0.2, 0.3, 0.9, 0.4], 1, NOISE, axis=0)[20:]) == 20
 
