@@ -31,7 +31,7 @@ _RUN = 16  # neighbouring units read neighbouring units, which software loads as
 _INPUTS_PER_UNIT = 4
 _WEIGHTS = (-1, -0.5, -0.25, 0.25, 0.5, 1)
 _SEARCH_ROWS, _SEARCH_UNITS = (2000, 10_000), 256
-_USUAL_BITS = range(16, 23)  # the float graph cannot show what fewer bits lose, or that more overflow
+_LONG_WORD = 16  # from here on, rounding the gains or the readout's weights hardly changes a ranking
 _LEAST_GAIN = 0.05  # a step that removes less of the error is the last
 _ROWS_PER_UNIT = 7  # with fewer, a law could win by fitting the noise
 
@@ -164,12 +164,13 @@ def _judge(problem: Problem, units: int) -> Callable[[Graph], float]:
     rows = sum(1 if s.pooled else s.counts[TRAIN] + s.counts[VALIDATION] for s in short)
     seen, usual = (np.vstack([s.targets for s in sample]).var(axis=0) for sample in (short, long))
     bits = problem.settings.bits
-    if bits in _USUAL_BITS and rows >= _ROWS_PER_UNIT * units and (seen >= usual / 2).all():
-        return partial(misfit, segments=short)
+    if bits >= _LONG_WORD and rows >= _ROWS_PER_UNIT * units and (seen >= usual / 2).all():
+        # Not on the float graph: a law that barely contracts gets wide ranges, and loses its last bits.
+        return lambda graph: misfit(quantize(graph, bits), short)
 
     def validated(graph: Graph) -> float:
         # Short words may round a law's gains until it no longer contracts.
-        stable = bits in _USUAL_BITS or not np.isnan(bounds(quantize(graph, bits)).contraction).any()
+        stable = bits >= _LONG_WORD or not np.isnan(bounds(quantize(graph, bits)).contraction).any()
         return trial(graph, long, bits) if stable else np.inf
 
     return validated

@@ -63,9 +63,9 @@ def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | No
     return float(train(quantize(graph, bits), segments, Grid(bits), mask).errors.mean())
 
 
-def misfit(graph: Graph, segments: Sequence[Segment]) -> float:
-    """The float error on the rows that were fitted: a quick `trial`, for few rows and long words."""
-    batches = _batches(_rows(graph, segments, None, _SHORT_BATCH), _SHORT_BATCH)
+def misfit(program: Program, segments: Sequence[Segment]) -> float:
+    """The error of a float readout on the rows that it was fitted to: a quick `trial`, for few rows."""
+    batches = _batches(_rows(program, segments, None, _SHORT_BATCH), _SHORT_BATCH)
     seen = reduce(add, (part for batch in batches for part in _by_role(batch).values()))
     everything = np.ones((len(seen.mean) - seen.features, seen.features), bool)
     weights, bias, _ = solve(seen, np.full(len(everything), _ROUNDING_PENALTY), everything, None)

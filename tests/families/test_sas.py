@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from reservoirpy.datasets import mackey_glass
 from scipy.signal import lfilter
 
 import hwres
@@ -105,3 +106,14 @@ def test_an_echo_state_network_finds_a_slow_leak():
     u = np.random.default_rng(0).uniform(-1, 1, 60).repeat(50)
     y = lfilter([0.01], [1, -0.99], u)
     assert hwres.fit(u, y, family="esn", units=10, options={"radius": 0.6}).details["score"]["nmse"] < 0.01
+
+
+def test_the_search_sees_the_bits_that_a_barely_contracting_law_loses():
+    """On a smooth series such a law is the best in floating point, and three times worse in 18 bits."""
+    series = mackey_glass(19_500, seed=7, x0=0.9)[1500::3]
+
+    def error(**options):
+        model = hwres.fit(series[:-1], series[1:], family="sas", units=200, test=0, options=options)
+        return model.details["validation_nmse"]
+
+    assert error() < error(share=15 / 16) / 2
