@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hwres.cli.planning import device_of
 
@@ -29,13 +29,19 @@ def add_core_options(parser: ArgumentParser) -> None:
     group.add_argument("--tap", action="store_true", default=None, help="add a stream of the states")
 
 
+def core_keywords(args: Namespace) -> dict[str, Any]:
+    """The fields of `CoreOptions` that the command line gives."""
+    from hwres.schedule import CoreOptions
+
+    names = (field.name for field in fields(CoreOptions))
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
 def given_core_options(args: Namespace) -> "CoreOptions | None":
     """None if the command line has no core option. With a device, `--clock` is the clock on that device."""
     from hwres.schedule import CoreOptions
 
-    names = (field.name for field in fields(CoreOptions))
-    given = {name: value for name in names if (value := getattr(args, name, None)) is not None}
-    if not given:
+    if not (given := core_keywords(args)):
         return None
     device = device_of(args) if "device" in args else None
     return device.adapt(CoreOptions(**given), args.clock) if device else CoreOptions(**given)

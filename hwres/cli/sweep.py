@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from hwres.cli import Outcome, data_options, options, planning
-from hwres.cli.core_options import add_core_options
+from hwres.cli.core_options import add_core_options, core_keywords
 from hwres.cli.summaries import figure, table
 from hwres.families.settings import FAMILIES, LAWS
 
@@ -55,13 +55,11 @@ def main(args: Namespace) -> Outcome:
     settings = options.settings(args)
 
     from hwres.data import load
-    from hwres.schedule import CoreOptions
     from hwres.sweep import sweep
     from hwres.sweep.space import AXES, designs
 
-    names = (field.name for field in fields(CoreOptions))
-    core = {name: value for name in names if (value := getattr(args, name, None)) is not None}
-    given = settings | core | {name: axis for name in AXES if (axis := getattr(args, f"{name}_axis"))}
+    axes = {name: axis for name in AXES if (axis := getattr(args, f"{name}_axis"))}
+    given = settings | core_keywords(args) | axes
     designs(given)  # refuse a bad value before any file is read
     results = sweep(
         load(args.data, data_options.options(args)),
