@@ -76,7 +76,8 @@ class Session:
 
     def load(self, model: Model) -> None:
         """Put another readout into use between two samples, once it has been read back. The state stays."""
-        if registers.identity(model) != registers.identity(self.model):
+        same_program = model.program.digest == self.model.program.digest  # HASH holds only its start
+        if not same_program or registers.identity(model) != registers.identity(self.model):
             raise InputError("this model needs other hardware: only a retrained one can be loaded")
         self._commit(model.program)
         self.model = model
