@@ -1,4 +1,4 @@
-"""How often a recording was sampled. A wrong interval is worse than none, so no unit is guessed."""
+"""How often a recording was sampled. A wrong interval is worse than none, so a unit needs evidence."""
 
 from collections.abc import Iterable
 from dataclasses import replace
