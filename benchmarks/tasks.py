@@ -18,7 +18,7 @@ PLANTS = ("tanks", "emps", "battery", "bouc_wen", "silverbox_small")
 NAMES = (
     *("narma10", "santafe", "channel", "dpa", "apa", "silverbox", "wiener_hammerstein"),
     *PLANTS,
-    "guitar",
+    *("guitar", "lcd", "ssmf"),
 )
 
 
@@ -51,6 +51,12 @@ def symbol_error_rate(predicted, target):
     return float(np.mean(decided != target))
 
 
+def bit_errors_per_thousand(predicted, target):
+    """Four symbols carry two Gray-coded bits."""
+    decided, sent = (symbols.astype(int) ^ symbols.astype(int) >> 1 for symbols in (predicted, target))
+    return float(500 * np.bitwise_count(decided ^ sent).mean())
+
+
 @dataclass(frozen=True)
 class Test:
     """Run a model over all of `inputs`, then score `rows` of its prediction."""
@@ -81,6 +87,8 @@ class Task:
 def load(name, folder=None):
     if name in ("dpa", "apa"):
         return amplifier(name, Path(folder))
+    if name in ("lcd", "ssmf"):
+        return optical(name, Path(folder))
     made_up = {"narma10": narma10, "santafe": santafe, "channel": channel}
     return made_up[name]() if name in made_up else globals()[name](Path(folder))
 
@@ -216,6 +224,13 @@ def guitar(folder):
         0.008,
     )
     return Task("guitar", _training(folder, "guitar/train_*.wav"), (test,), 256)
+
+
+def optical(name, folder):
+    (u, symbols), tested = (_recording(folder / f"optical/{name}_{part}.csv") for part in ("train", "test"))
+    limits = (0.8, 0.6) if name == "lcd" else (1.5, 1.0)
+    test = Test(f"Optical link, {name.upper()}", *tested, slice(None), bit_errors_per_thousand, *limits)
+    return Task(name, Dataset((u,), (symbols,), classes=("0", "1", "2", "3")), (test,), 64, {"delay": 8})
 
 
 def _training(folder, pattern):

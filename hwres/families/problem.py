@@ -26,6 +26,8 @@ class Problem:
     slow: bool = False
     frozen: Graph | None = None
     repeats: float = 1.0  # how often slow recordings play the same input
+    simpler: "Problem | None" = None  # the same data without the device or filter in `frozen`, to search on
+    decides: bool = False  # the targets are the levels of classes, and only the nearest one matters
 
     @property
     def input_count(self) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from hwres.graph.netlist import Graph, Integers, Reals
 from hwres.learn.kernels import Signals
+from hwres.readout.margins import Margins
 from hwres.readout.segments import Segment
 
 WINDOW_SCALE = 512  # a larger batch has both more windows and longer ones: 4 of 2,048, or 8 of 4,096
@@ -23,7 +24,7 @@ class Batch:
     `windows` holds the start of each run, and the end of the last. Signals are rounded to `bits`, unless
     that is 0. The outputs pass through the graph `frozen`, if there is one, before they meet the targets.
     No model is expected to get below an error of `floor`. Where errors wander, all the rows are
-    worth only so many independent `events`.
+    worth only so many independent `events`. With `margins`, an output that decides safely has no error.
     """
 
     inputs: Signals
@@ -34,6 +35,7 @@ class Batch:
     frozen: Graph | None = None
     floor: float = 1e-12
     events: float = math.inf
+    margins: Margins | None = None
 
     @classmethod
     def of(cls, segments: Sequence[Segment], roles: Sequence[int], windows: Iterable[Window]) -> "Batch":

@@ -1,4 +1,4 @@
-"""Compiled loops that give a graph's values, sensitivities and adjoints over a batch of samples.
+"""Compiled loops that give a graph's values and adjoints over a batch of samples.
 
 Every row of `values` is one wire: the sum of its terms, clamped, and then perhaps looked up in a table.
 `windows` holds the first sample of each run from the zero state, and the end of the last.
@@ -10,15 +10,13 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from hwres.engine.lanes import LANES, compiled, load, splat, store
+from hwres.engine.lanes import compiled
 from hwres.graph.netlist import Flags, Integers, Reals
 
 Signals = NDArray[np.float32]
 
-COLUMNS = 2 * LANES  # sensitivities that are carried together
 UNBOUNDED = 1e15  # keeps a diverging loop finite
 NO_TABLE = -(2**40)
-_BLOCK = 32  # samples whose perturbations are laid out at a time
 
 
 class Code(NamedTuple):
@@ -31,13 +29,6 @@ class Code(NamedTuple):
     tables: Integers  # where in `entries` each row finds the value for a sum of zero, or NO_TABLE
     entries: Reals
     ends: Integers  # rows r to ends[r] have to be stepped together, since they feed back
-
-
-class Perturbations(NamedTuple):
-    """Each adds factor * left[t - lag] * right[t - lag] to a row, in one column. They are in column order."""
-
-    where: Integers  # column, row, left, left lag, right, right lag
-    factors: Reals
 
 
 @compiled(cache=True, fastmath=True)
@@ -162,135 +153,6 @@ def feeding(code: Code, outputs: Integers) -> Flags:
                     if source and not live[source] and code.tables[source] == NO_TABLE:
                         live[source], changed = True, changed or source > row
     return live
-
-
-@njit(cache=True)
-def _edges(code: Code, live: Flags, moved: Flags) -> tuple[Integers, Integers]:
-    """Mark all that the `moved` rows move. Returns where each row's edges start, and the edges.
-
-    An edge is (term, the operand that moves, its lag, the other operand, its lag).
-    """
-    starts, edges = np.zeros(len(live) + 1, np.int64), np.empty((2 * len(code.terms), 5), np.int64)
-    before = -1
-    while before < moved.sum():
-        before, count = moved.sum(), 0
-        for row in range(len(live)):
-            for k in range(code.starts[row], code.starts[row + 1] if live[row] else 0):
-                term = code.terms[k]
-                for side in (0, 2):
-                    if moved[term[side]]:
-                        edges[count] = k, term[side], term[side + 1], term[2 - side], term[3 - side]
-                        moved[row], count = True, count + 1
-            starts[row + 1] = count
-    return starts, edges[:count]
-
-
-@njit(cache=True, nogil=True)
-def sensitivities(
-    code: Code,
-    values: Signals,
-    windows: Integers,
-    live: Flags,
-    nudges: Perturbations,
-    outputs: Integers,
-    samples: Integers,
-    into: Signals,
-) -> None:
-    """The change of each output at `samples`, for each column. `into` has whole groups of COLUMNS."""
-    for column in range(0, into.shape[2], COLUMNS):
-        columns = nudges.where[:, 0]
-        group = slice(np.searchsorted(columns, column), np.searchsorted(columns, column + COLUMNS))
-        where, factors = nudges.where[group].copy(), nudges.factors[group].astype(np.float32)
-        moved, slot = np.zeros(len(live), np.bool_), np.zeros(len(live), np.int64)
-        nudged = np.unique(where[:, 1])
-        moved[nudged], slot[nudged] = live[nudged], COLUMNS * np.arange(1, len(nudged) + 1)
-        where[:, 1] = slot[where[:, 1]] + where[:, 0] - column
-        starts, edges = _edges(code, live, moved)
-
-        # Each moved row keeps its recent changes in a ring. The others share one slot of zeros.
-        masks = np.zeros(len(live), np.int64)
-        for edge in edges:
-            while masks[edge[1]] < edge[2]:
-                masks[edge[1]] = 2 * masks[edge[1]] + 1
-        sizes = COLUMNS * (masks + 1) * moved
-        bases = (COLUMNS + np.cumsum(sizes) - sizes) * moved
-        rows, length = np.flatnonzero(moved), values.shape[1]
-        plan = np.column_stack((rows * length, bases[rows], masks[rows], slot[rows], starts[rows + 1]))
-        sources, others = edges[:, 1], edges[:, 3]
-        reads = np.column_stack((bases[sources], masks[sources], edges[:, 2], others * length, edges[:, 4]))
-        scales, bounds = (
-            code.coefficients[edges[:, 0]].astype(np.float32),
-            code.bounds[rows].astype(np.float32),
-        )
-        rings = np.empty(COLUMNS + sizes.sum(), np.float32)
-        added = np.zeros((_BLOCK, COLUMNS * (len(nudged) + 1)), np.float32)
-        taps, done = np.column_stack((bases[outputs], masks[outputs])), 0
-        for w in range(len(windows) - 1):
-            rings[:] = 0
-            for t in range(windows[w], windows[w + 1], _BLOCK):
-                stop = min(t + _BLOCK, windows[w + 1])
-                _lay_out(added, where, factors, values, t, stop, windows[w], windows[w + 1])
-                done = _carry(
-                    plan, reads, scales, bounds, values.ravel(), rings, added, t, stop, windows[w],
-                    taps, samples, done, into, column,
-                )  # fmt: skip
-
-
-@compiled(cache=True, fastmath=True)
-def _lay_out(
-    added: Signals,
-    where: Integers,
-    factors: Signals,
-    values: Signals,
-    t: int,
-    stop: int,
-    start: int,
-    end: int,
-) -> None:
-    for p in range(len(where)):
-        at, left, lag, right, other = where[p, 1], where[p, 2], where[p, 3], where[p, 4], where[p, 5]
-        first, last = max(t, start + max(lag, other)), min(stop, end + min(lag, 0))
-        into, a, b = added[first - t :, at], values[left, first - lag :], values[right, first - other :]
-        for n in range(last - first):
-            into[n] += factors[p] * a[n] * b[n]
-
-
-@compiled(cache=True, fastmath=True)
-def _carry(
-    plan: Integers, reads: Integers, scales: Signals, bounds: Signals, values: Signals, rings: Signals,
-    added: Signals, first: int, stop: int, start: int,
-    taps: Integers, samples: Integers, done: int, into: Signals, column: int,
-) -> int:  # fmt: skip
-    """Carry the columns through the moved rows, a sample at a time. Returns the samples written so far."""
-    zero = splat(np.float32(0))
-    for t in range(first, stop):
-        edge, nudges = 0, added[t - first]
-        for row in range(len(plan)):
-            low, high = load(nudges, plan[row, 3]), load(nudges, plan[row, 3] + LANES)
-            if plan[row, 3]:
-                store(nudges, plan[row, 3], zero)
-                store(nudges, plan[row, 3] + LANES, zero)
-            if bounds[row, 0] < values[np.uint64(plan[row, 0] + t)] < bounds[row, 1]:
-                for e in range(edge, plan[row, 4]):
-                    k = np.uint64(e)
-                    then = t - reads[k, 4]
-                    if then >= start:
-                        gain = splat(scales[k] * values[np.uint64(reads[k, 3] + then)])
-                        at = reads[k, 0] + COLUMNS * ((t - reads[k, 2]) & reads[k, 1])
-                        low += gain * load(rings, at)
-                        high += gain * load(rings, at + LANES)
-            else:
-                low = high = zero
-            edge, at = plan[row, 4], plan[row, 1] + COLUMNS * (t & plan[row, 2])
-            store(rings, at, low)
-            store(rings, at + LANES, high)
-        if done < len(samples) and samples[done] == t:
-            for output in range(len(taps)):
-                at, target = taps[output, 0] + COLUMNS * (t & taps[output, 1]), into[done, output]
-                store(target, column, load(rings, at))
-                store(target, column + LANES, load(rings, at + LANES))
-            done += 1
-    return done
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
+from hwres.engine.threads import in_threads
 from hwres.graph.netlist import ONE, Flags, Integers, Reals
 from hwres.learn.batches import Batch
 from hwres.learn.kernels import Signals
@@ -20,6 +21,7 @@ LEAST_DAMPING = 1e-9
 PRIOR = 0.3  # the size expected of one term's share of the output, where the target's is 1
 LARGEST_SHARE = 10.0
 MOST_PENALTY = 0.1  # as a share of the error
+GRAM_ROWS, THREADED_VALUES = 2048, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,8 @@ class Fit:
 
     @cached_property
     def residual(self) -> Signals:
-        return np.ravel(self.batch.targets - self.outputs)
+        targets, margins = self.batch.targets, self.batch.margins
+        return np.ravel(margins.shortfall(targets, self.outputs) if margins else targets - self.outputs)
 
     @cached_property
     def error(self) -> float:
@@ -73,15 +76,24 @@ class Fit:
     @cached_property
     def jacobian(self) -> Signals:
         nudges = self.tape.weight_perturbations(self.free)
-        return self.tape.sensitivities(self.batch, self.weights, self.values, nudges)
+        return self.counted(self.tape.sensitivities(self.batch, self.weights, self.values, nudges))
+
+    def counted(self, derivatives: Signals) -> Signals:
+        """Derivatives of the outputs as those of the residual, in place."""
+        if self.batch.margins:
+            derivatives[self.residual == 0] = 0
+        return derivatives
 
     @cached_property
     def gram(self) -> Reals:
-        gram = np.zeros((len(self.free), len(self.free)))
-        for start in range(0, self.residual.size, 2048):  # double precision, a cache-sized block at a time
-            block = self.jacobian[start : start + 2048].astype(np.float64)
-            gram += block.T @ block
-        return gram
+        rows = self.jacobian[self.residual != 0] if self.batch.margins else self.jacobian
+
+        def square(start: int) -> Reals:  # double precision, a cache-sized block at a time
+            block = rows[start : start + GRAM_ROWS].astype(np.float64)
+            return block.T @ block
+
+        squares = in_threads(square, range(0, len(rows), GRAM_ROWS), rows.size > THREADED_VALUES)
+        return sum(squares, np.zeros((len(self.free), len(self.free))))
 
     @cached_property
     def energy(self) -> Reals:

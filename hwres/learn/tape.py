@@ -7,7 +7,8 @@ import numpy as np
 from hwres.graph.netlist import ONE, Flags, Integers, Op, Reals, full_scale
 from hwres.learn import kernels
 from hwres.learn.batches import Batch
-from hwres.learn.kernels import COLUMNS, NO_TABLE, UNBOUNDED, Code, Perturbations, Signals
+from hwres.learn.kernels import NO_TABLE, UNBOUNDED, Code, Signals
+from hwres.learn.sensitivities import Perturbations, sensitivities
 from hwres.learn.trainable import UNMARKED, Trainable
 
 _HELPERS = {Op.SELECT: 1, Op.SHIFT: 1, Op.TABLE: 3}  # the rows that a wire needs before its own
@@ -132,11 +133,8 @@ class Tape:
 
     def sensitivities(self, batch: Batch, weights: Reals, values: Signals, nudges: Perturbations) -> Signals:
         """The derivatives of the scored outputs, sample by sample, along each column of `nudges`."""
-        count = int(nudges.where[:, 0].max(initial=-1)) + 1
-        into = np.empty((len(batch.rows), len(self.outputs), count + -count % COLUMNS), np.float32)
         code = self._code(weights)
-        kernels.sensitivities(code, values, batch.windows, self._live, nudges, self.outputs, batch.rows, into)
-        return into.reshape(batch.targets.size, -1)[:, :count]
+        return sensitivities(code, values, batch.windows, self._live, nudges, self.outputs, batch.rows)
 
     def adjoints(self, batch: Batch, weights: Reals, values: Signals, residual: Signals) -> Signals:
         """For each row, the signal whose addition would cancel `residual` fastest."""

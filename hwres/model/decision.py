@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import orth
 
+from hwres.data import Dataset
 from hwres.errors import InputError
 from hwres.fixed import Port
 from hwres.graph import EXACT, Builder, Expression, Signal, constant
@@ -11,7 +13,7 @@ from hwres.graph.netlist import Integers, Reals
 
 _LEVEL = 0.25  # leaves a score room to overshoot
 SCORE_HEADROOM_BITS = 8  # a frame's mean score is small, but its single samples' need not be
-MAX_CLASSES = 1024
+MAX_CLASSES, _LINE_ROWS = 1024, 20_000
 MAX_FRAME = 1 << 20  # samples over which scores of full scale can be summed
 
 
@@ -63,8 +65,9 @@ class Coding:
         return g.sum("decision", index - 1, peak=2 ** (width - 1), bits=width)
 
 
-def codings(classes: tuple[str, ...]) -> list[Coding]:
+def codings(data: Dataset, delay: int) -> list[Coding]:
     """The codings that are worth trying."""
+    classes = data.classes
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"there are {len(classes):,} different labels, and the limit is {MAX_CLASSES:,}: "
@@ -75,7 +78,24 @@ def codings(classes: tuple[str, ...]) -> list[Coding]:
     one_each = Coding(_LEVEL * np.eye(len(classes)))
     if (values := _numbers(classes)) is None:
         return [one_each]
-    return [Coding(_LEVEL * (2 * (values - values.min()) / np.ptp(values) - 1)[:, None]), one_each]
+    levels = Coding(_LEVEL * (2 * (values - values.min()) / np.ptp(values) - 1)[:, None])
+    return [levels] if not data.frames and _on_a_line(data, levels, delay) else [levels, one_each]
+
+
+def _on_a_line(data: Dataset, levels: Coding, delay: int) -> bool:
+    """Whether a linear filter tells the levels well, and little else about the classes, as of PAM symbols."""
+    u, labels = (max(side, key=len)[:_LINE_ROWS] for side in (data.inputs, data.targets))
+    rows = np.hstack([np.roll(u[:, :8], lag, axis=0) for lag in range(-min(delay, 64), 9)])
+    if len(rows) < 20 * rows.shape[1]:
+        return False
+    basis = np.linalg.qr(rows - rows.mean(axis=0))[0]
+
+    def explained(columns: Reals) -> float:
+        """The sum of the squared canonical correlations."""
+        return float(np.sum((basis.T @ orth(columns - columns.mean(axis=0))) ** 2))
+
+    line = explained(levels(labels))
+    return line > 0.75 * max(explained(labels == np.unique(labels)), 1)
 
 
 def bit_error_rate(classes: tuple[str, ...], confusion: Integers) -> float | None:

@@ -108,11 +108,9 @@ def _fit_task(task: Task, recorded: Training, reservoir: Graph | None, delay: in
             training, replace(task, settings=replace(settings, washout=washout)), front, reservoir, slow
         )
 
-    if settings.washout is not None or not fades or training.frames or rest is not None:
+    if settings.washout is not None or not fades or training.frames or rest is not None or slow:
         return train(settings.washout or 0)
-    return (
-        train(default_washout(training) // 5) if slow else settled(train, training, default_washout(training))
-    )
+    return settled(train, training, default_washout(training), dear=learns_start)
 
 
 def _front_end(

@@ -7,8 +7,9 @@ import numpy as np
 
 from hwres.engine import Runner
 from hwres.fixed import Program
+from hwres.graph import Builder
 from hwres.graph.netlist import Flags, Graph, Reals
-from hwres.model.weighting import about_mean, filtered
+from hwres.model.weighting import about_mean, filtered, with_filter
 from hwres.readout import Grid, Readout, Segment, train
 from hwres.readout.segments import VALIDATION, abridged
 from hwres.readout.training import as_inputs
@@ -26,6 +27,11 @@ class Loss:
     taps: Reals
     graph: Graph
     wanted: Callable[[Reals], Reals] | None = None
+
+    @classmethod
+    def weighted(cls, taps: Reals, channels: int) -> "Loss":
+        g = Builder()
+        return cls(taps, with_filter(g, taps, g.input("y", channels)))
 
     def behind(self, segment: Segment) -> Segment:
         """With the targets that the graph's outputs should meet."""

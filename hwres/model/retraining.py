@@ -71,7 +71,7 @@ def retrain(
         if loss and measured is None:
             readout = loss.readout(model.program, segments, grid, model.mask, None)
         else:
-            readout = train(model.program, segments, grid, model.mask, measured, alike=bool(model.classes))
+            readout = train(model.program, segments, grid, model.mask, measured, decides=bool(model.classes))
         details = {
             name: value for name, value in model.details.items() if name not in (SETTLING, *_OF_THE_FIT)
         }

@@ -33,6 +33,7 @@ def best_model(training: Training, task: Task, front: FrontEnd, reservoir: Graph
     template = ModelTemplate(front, outputs, expected_of(training), task)
     segments = segments_of(training, settings, front, task.readout_targets(outputs))
     problem = Problem(segments, settings, training.complex and not task.coding, slow)
+    problem = replace(problem, decides=bool(task.coding) and not training.frames)
     if slow:
         problem = replace(problem, repeats=float(np.mean([len(u) / period(u) for u in training.inputs])))
     loss = task.loss(front.ranges, outputs)
@@ -41,9 +42,7 @@ def best_model(training: Training, task: Task, front: FrontEnd, reservoir: Graph
     if reservoir:
         proposed = [custom.candidate(reservoir, problem, front.ranges, outputs)]
     else:
-        proposed = [
-            each for posed in _posed(problem, loss) for each in family(settings.family).propose(posed)
-        ]
+        proposed = list(family(settings.family).propose(_posed(problem, loss)))
     sample = segments if slow else abridged(segments, _COMPARISON_ROWS)
     model = _winner(template, proposed, segments, sample, loss)
     if refusal := _refusal(model):
@@ -51,15 +50,20 @@ def best_model(training: Training, task: Task, front: FrontEnd, reservoir: Graph
     return replace(model, details=model.details | task.details)
 
 
-def _posed(problem: Problem, loss: Loss | None) -> list[Problem]:
+def _posed(problem: Problem, loss: Loss | None) -> Problem:
     """Only a grown reservoir can be trained for a loss; of the others, the readout is.
 
-    Its first guesses for real signals need the plain targets, so a reservoir grown for those is a rival.
+    A search behind a device is slow, and the first guesses for real signals need the plain targets.
     """
     if loss is None or problem.settings.family != "grown" or problem.settings.options.get("linear"):
-        return [problem]
-    behind = replace(problem, segments=tuple(map(loss.behind, problem.segments)), frozen=loss.graph)
-    return [behind] if problem.complex else [behind, problem]
+        return problem
+
+    def behind(each: Loss) -> Problem:
+        return replace(problem, segments=tuple(map(each.behind, problem.segments)), frozen=each.graph)
+
+    if not problem.complex:
+        return replace(behind(loss), simpler=problem)
+    return replace(behind(loss), simpler=behind(Loss.weighted(loss.taps, 2)) if loss.wanted else None)
 
 
 def _winner(
@@ -100,7 +104,7 @@ def _trained(
     if loss:
         readout = loss.readout(program, segments, grid, mask, imitated)
     else:
-        readout = train(program, segments, grid, mask, alike=bool(template.task.coding), imitated=imitated)
+        readout = train(program, segments, grid, mask, decides=bool(template.task.coding), imitated=imitated)
     model = template.assemble(candidate.graph, scales, mask, readout.rounded, readout.ideal, grid)
     return replace(
         model, details=candidate.details | readout_details(readout.penalties, readout.errors, segments)

@@ -71,10 +71,7 @@ class Task:
 
     def loss(self, ranges: Reals, outputs: Sequence[Port]) -> Loss | None:
         """None for the plain error. `ranges` are the inputs that a reservoir sees as -1 and 1."""
-        if self.taps is None:
-            return None
-        g = Builder()
-        return Loss(self.taps, with_filter(g, self.taps, g.input("y", len(outputs))))
+        return None if self.taps is None else Loss.weighted(self.taps, len(outputs))
 
     def stage_multiplications(self, channels: int, paired: bool) -> int:
         return 0
@@ -193,7 +190,7 @@ def tasks_for(dataset: Dataset, training: Training, settings: Settings, fit: Fit
         taps = _taps(settings.weighting or ("adjacent" if leaks else None), taught)
         return [Inverse(replace(settings, peak=peak), gain, peak, taught, device, taps=taps)]
     if training.classes:
-        return [Classification(settings, coding) for coding in codings(training.classes)]
+        return [Classification(settings, coding) for coding in codings(training, settings.delay)]
     if settings.closed_loop:
         return [Forecast(settings, level) for level in NOISE_LEVELS]
     return [Task(settings, taps=_taps(settings.weighting, training))]

@@ -18,13 +18,18 @@ SETTLING = "settling"  # in a model's details: the samples that it needs, if its
 
 _HORIZONS = (512, 2048, 8192, 32_768)
 _RESTARTS = 6
+_SPARED_SHARE, _MOST_SPARED = 0.04, 2000
 _NEGLIGIBLE = 50  # samples' worth of the model's own error
 _MISLEADING = 0.25  # as a share of the error on all training rows
 
 
-def settled(train: Callable[[int], Model], training: Dataset, washout: int) -> Model:
-    """Train with this washout, and once more if that proves much too short. The model keeps what it needs."""
-    model, least = train(washout), washout
+def settled(train: Callable[[int], Model], training: Dataset, least: int, dear: bool = False) -> Model:
+    """Train with the `least` washout, and once more if that proves much too short.
+
+    Where a second training is `dear`, the first skips more rows. The model keeps the washout that it needs.
+    """
+    spared = min(int(_SPARED_SHARE * np.median([len(u) for u in training.inputs])), _MOST_SPARED)
+    model = train(washout := max(least, spared * dear))
     excess = _excess(model, training, washout)
     needed, rows = np.count_nonzero(excess > _NEGLIGIBLE), np.mean([len(u) for u in training.inputs])
     if needed > washout and (needed > 2 * washout or excess[washout] > _MISLEADING * rows):

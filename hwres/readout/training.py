@@ -14,13 +14,15 @@ from hwres.fixed.rounding import to_codes
 from hwres.graph.netlist import Flags, Graph, Integers, Reals
 from hwres.progress import progress
 from hwres.readout.grid import Grid
+from hwres.readout.margins import Margins, mistakes, widened
 from hwres.readout.ridge import Readout, fit_ridge, solve
-from hwres.readout.segments import TRAIN, VALIDATION, Segment
+from hwres.readout.segments import IGNORED, TRAIN, VALIDATION, Segment
 from hwres.readout.statistics import Statistics
 
 _BATCH_WORDS = 1 << 18
 _SHORT_BATCH = 256  # rows; fresh memory for long batches costs more than one short run's arithmetic
 _ROUNDING_PENALTY = 1e-8  # keeps a float readout from using what 18 bits would round away
+_NEWTON_WORK, _MOST_VALUES = 1e10, 1 << 24  # multiplications in a step, and states held in memory
 _THREADED_STATES = range(32, 2000)  # with fewer a batch is too little work, and with more too much memory
 
 
@@ -53,18 +55,56 @@ def train(
     grid: Grid,
     mask: Flags | None = None,
     measured: Sequence[Integers] | None = None,
-    alike: bool = False,
+    decides: bool = False,
     imitated: Reals | None = None,
 ) -> Readout:
     """The best readout on the grid, for states as shares of their full scales.
 
     With `imitated`, the nearest to that readout. Its errors are still those against the targets.
+    If it `decides` between classes, its errors are shortfalls, and it is trained on those where that validates.
     """
     statistics = accumulate(program, segments, measured)
+
+    def imitating(weights: Reals) -> Readout:
+        found = fit_ridge(statistics[0].imitating(weights), statistics[1].imitating(weights), mask, grid)
+        return replace(found, errors=statistics[1].squared_errors(found.weights, found.bias))
+
+    found = fit_ridge(*statistics, mask, grid, alike=decides) if imitated is None else imitating(imitated)
+    if not decides:
+        return found
+    rows = _sample(program, segments, measured, found.weights.size)
+    states, targets = np.ldexp(rows.inputs, 1 - program.width[program.states]), rows.targets
+    held, margins = rows.roles == VALIDATION, Margins.widest(targets)
+
+    def judged(weights: Reals) -> tuple[int, Reals]:
+        """The wrong decisions on the validation rows, and the mean squared shortfalls."""
+        outputs = states[held] @ weights[:, :-1].T + weights[:, -1]
+        return mistakes(targets[held], outputs), np.mean(
+            margins.shortfall(targets[held], outputs) ** 2, axis=0
+        )
+
     if imitated is None:
-        return fit_ridge(*statistics, mask, grid, alike=alike)
-    found = fit_ridge(statistics[0].imitating(imitated), statistics[1].imitating(imitated), mask, grid)
-    return replace(found, errors=statistics[1].squared_errors(found.weights, found.bias))
+        everything = np.ones(found.weights.shape, bool) if mask is None else mask
+        plain = np.column_stack(solve(statistics[0], found.penalties, everything, None)[:2])
+        wide = widened(states[~held], targets[~held], plain, everything, found.penalties[0])
+        if judged(wide)[0] < judged(plain)[0]:
+            wider = imitating(widened(states, targets, found.ideal, everything, found.penalties[0]))
+            return replace(wider, penalties=found.penalties, errors=judged(wide)[1])
+        return replace(found, errors=judged(plain)[1])
+    return replace(found, errors=judged(found.rounded)[1])
+
+
+def _sample(
+    program: Program, segments: Sequence[Segment], measured: Sequence[Integers] | None, weights: int
+) -> Segment:
+    """As many of the training and validation rows as Newton's method is quick on, with their states."""
+    scored = sum(1 if segment.pooled else int(segment.counts[1:].sum()) for segment in segments)
+    most = max(min(_NEWTON_WORK / weights, _MOST_VALUES) / len(program.states), 2000)
+    rng, kept = np.random.default_rng(0), []
+    for piece in _rows(program, segments, measured, _BATCH_WORDS // len(program.states) + 1):
+        chosen = (piece.roles != IGNORED) & (rng.random(len(piece)) < most / scored)
+        kept.append((piece.inputs[chosen].astype(float), piece.targets[chosen], piece.roles[chosen]))
+    return Segment(*map(np.concatenate, zip(*kept, strict=True)))  # type: ignore[arg-type]
 
 
 def trial(graph: Graph, segments: Sequence[Segment], bits: int, mask: Flags | None = None) -> float:

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from hwres.engine.lanes import LANES
 from hwres.graph import Builder, Op
-from hwres.learn import Batch, Fit, Trainable, kernels, refine
+from hwres.learn import Batch, Fit, Trainable, sensitivities, refine
 from hwres.learn.batches import sampled
 from hwres.learn.losses import differenced
 from hwres.learn.trainable import UNMARKED
@@ -94,28 +94,25 @@ def test_a_table_is_interpolated_and_flat_beyond_its_ends():
 
 def test_the_lane_loads_and_stores_stay_inside_their_arrays(fits, monkeypatch):
     """Numba's bounds checks do not see these. Each array gets margins of NaN, which a load would spread."""
-    carry, margin = kernels._carry, 4 * LANES
+    carry, margin, columns = sensitivities._carry, 4 * LANES, sensitivities.COLUMNS
 
     def guarded(*arguments):
         arguments, padded = list(arguments), {}
-        for k in (5, 6, 13):  # rings, added, into
+        for k in (4, 5, 7):  # rings, added, into
             given, wide = arguments[k], np.full(arguments[k].size + 2 * margin, np.nan, np.float32)
             arguments[k] = wide[margin:-margin].reshape(given.shape)
             arguments[k][...], padded[k] = given, (given, wide)
-        plan, reads, _, _, _, rings, added = arguments[:7]
-        assert (plan[:, 1] + kernels.COLUMNS * (plan[:, 2] + 1) <= len(rings)).all()
-        assert (reads[:, 0] + kernels.COLUMNS * (reads[:, 1] + 1) <= len(rings)).all()
-        assert (plan[:, 3] + kernels.COLUMNS <= added.shape[1]).all()
-        assert arguments[14] + kernels.COLUMNS <= arguments[13].shape[2]
-        done = carry(*arguments)
+        plan, _, _, _, rings, added, _, into, column = arguments
+        assert (plan.rows[:, 1] + columns * (plan.rows[:, 2] + 1) <= len(rings)).all()
+        assert (plan.reads[:, 0] + columns * (plan.reads[:, 1] + 1) <= len(rings)).all()
+        assert (plan.rows[:, 3] + columns <= added.shape[1]).all() and column + columns <= into.shape[2]
+        carry(*arguments)
         for k, (given, wide) in padded.items():
             assert np.isnan(wide[:margin]).all() and np.isnan(wide[-margin:]).all()
             given[...] = arguments[k]
-        return done
 
     expected = [fit.jacobian for fit in fits]
-    monkeypatch.setattr(kernels, "_carry", guarded)
-    monkeypatch.setattr(kernels, "sensitivities", kernels.sensitivities.py_func)
+    monkeypatch.setattr(sensitivities, "_carry", guarded)
     for fit, jacobian in zip(fits, expected, strict=True):
         assert np.isfinite(jacobian).all() and np.array_equal(replace(fit).jacobian, jacobian)
 

@@ -45,7 +45,7 @@ def propose(problem: Problem) -> Iterator[Candidate]:
 def _grown(problem: Problem, budget: Budget) -> list[Candidate]:
     """The best network, a smaller one in case that loses much in fixed point, and the best linear one."""
     data = TrainingData(problem)
-    models = state_spaces(data)
+    models = state_spaces(data.simpler)
     linear = _linear(models, data, budget)
     found = [] if problem.settings.options.get("linear") else search(data, budget, models)
     penalty = SIZE_PENALTY if problem.settings.budget else UNBUDGETED_PENALTY
@@ -85,20 +85,21 @@ def _linear(models: list[StateSpace], data: TrainingData, budget: Budget) -> lis
 def _candidate(
     snapshot: Snapshot, data: TrainingData, budget: Budget, details: dict[str, Any]
 ) -> Candidate | None:
-    net, batch = widened(snapshot.network, data.whole, data.problem.rng(5))
+    net, batch = snapshot.network, data.whole
+    if snapshot.final:  # rounding is to keep it as it is
+        batch = replace(batch, targets=fitted(net, batch).outputs, floor=snapshot.error, margins=None)
+    else:
+        net, batch = widened(net, batch, data.problem.rng(5))
     # Wider margins cost error, so a readout or a rival chosen by error would undo them.
-    margins = batch is not data.whole
-    if snapshot.final and not margins:  # rounding is to keep it as it is
-        batch = replace(batch, targets=fitted(net, batch).outputs, floor=snapshot.error)
-    if not (written := finished(net, data, batch, replace(budget, readout=0) if margins else budget)):
+    noisier = not snapshot.final and batch is not data.whole
+    if not (written := finished(net, data, batch, replace(budget, readout=0) if noisier else budget)):
         return None
+    own_loss = noisier or data.margins or data.frozen or (snapshot.final and data.problem.slow)
     return Candidate(
         written.graph,
         written.mask,
         details | ({"tried": TRIED} if net.has_slow_loop else {}),
-        weights=written.weights
-        if margins or batch.frozen or (snapshot.final and data.problem.slow)
-        else None,
+        weights=written.weights if own_loss else None,
         handicap=snapshot.rank / snapshot.error,
     )
 

@@ -116,6 +116,12 @@ class Budget:
         shares: dict[str, Any] = {name: int(fraction * getattr(self, name)) for name in names}
         return replace(self, **shares, multipliers=fraction * self.multipliers)
 
+    @property
+    def generous(self) -> "Budget":
+        """For a network that is of no use unless it is deep: most of the hard cap, unless the user set less."""
+        usual = self.adders == usual_adders(self.most_adders // ADDERS_PER_MULTIPLICATION)
+        return replace(self, adders=max(self.adders, self.most_adders * 3 // 4)) if usual else self
+
     def products(self, net: Network) -> int:
         """The rest is for the readout and precise constants. A fixed readout is meant to spare DSPs."""
         share = 1 / 3 if self.fixed_readout and math.isinf(self.multipliers) else 3 / 4

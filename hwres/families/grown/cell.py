@@ -20,7 +20,9 @@ class Term(NamedTuple):
     source: int
     lag: int = 0
     weight: int = UNIT
-    rotation: int = 0  # a pair is read as z, jz, conj(z) or j conj(z)
+    rotation: int = (
+        0  # a pair is read as z, jz, conj(z) or j conj(z), of which a real cell takes the real part
+    )
 
 
 class Wiring(NamedTuple):

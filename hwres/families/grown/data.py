@@ -1,7 +1,7 @@
 """The data of one fit, as batches of growing size, and the judgement of a network on rows it has not seen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -13,8 +13,11 @@ from hwres.families.grown.network import Network
 from hwres.families.grown.writing import fitted
 from hwres.families.problem import Problem
 from hwres.graph import Builder, Graph
-from hwres.learn.batches import Batch, Window, sampled, whole_runs
+from hwres.graph.netlist import Reals
+from hwres.learn.batches import Batch, Window, pieces, sampled, whole_runs
 from hwres.learn.losses import differenced
+from hwres.progress import progress
+from hwres.readout.margins import Margins
 from hwres.readout.segments import TRAIN, VALIDATION, Segment
 
 SMALLEST, LEVELS = 8192, 3  # each level of batch is twice as long as the one before
@@ -24,6 +27,7 @@ LONGEST_RUN = 400_000  # samples of slow recordings, which have to be run from t
 LOUDEST = 2.0  # no model is expected to follow inputs that are more than this much louder than its data
 FEW_ROWS = 200  # with fewer, the validation rows alone cannot tell a good network from a lucky one
 BLOCKS = 48  # of a recording, whose errors are taken to be independent
+PIECE, MOST_TAPS = 1024, 256
 BOTH = (TRAIN, VALIDATION)
 
 
@@ -58,6 +62,10 @@ class TrainingData:
         self.events = _events(problem.segments) / problem.repeats if problem.slow else math.inf
         self.events = min(self.events, self.rows if self.rows < FEW_ROWS else math.inf)
         self._batches: dict[tuple[tuple[int, ...], int, int], Batch] = {}
+        self.margins: Margins | None = None
+        if problem.decides:
+            self.margins = Margins.of((targets - self.centre) / self.scale, self.equaliser[1])
+            del self.stretch  # it was made without them
 
     def _normalised(self, frozen: Graph) -> Graph:
         g = Builder()
@@ -69,6 +77,16 @@ class TrainingData:
         inputs, outputs = self.problem.input_count, self.problem.output_count
         net = Network.blank(inputs // (1 + self.pairs[0]), outputs // (1 + self.pairs[1]), self.pairs)
         return replace(net, memory=self.memory)
+
+    @cached_property
+    def simpler(self) -> "TrainingData":
+        """The data to search on. A network's outputs mean the same on both."""
+        if not self.problem.simpler:
+            return self
+        other = copy(self)
+        other.problem, other._batches = self.problem.simpler, {}
+        other.frozen = other.problem.frozen and self._normalised(other.problem.frozen)
+        return other
 
     def differenced(self, lag: int) -> "TrainingData":
         other = copy(self)
@@ -85,6 +103,7 @@ class TrainingData:
             frozen=self.frozen,
             floor=4.0 ** (6 - self.bits),
             events=self.events,
+            margins=self.margins,
         )
 
     def _batch(self, roles: tuple[int, ...], limit: int) -> Batch:
@@ -129,6 +148,29 @@ class TrainingData:
         segments = self.problem.segments
         index, rows = max(runs, key=lambda run: len(run[1]) ** 2 * segments[run[0]].targets[run[1]].std())
         return self.batch_of(BOTH, [(index, max(rows[0] - self.longest_lag, 0), rows[0], rows[-1] + 1)])
+
+    @cached_property
+    def equaliser(self) -> tuple[Reals, Reals]:
+        """The taps of a plain linear filter, as lag by input by output, and its errors."""
+        batch = self.stretch
+        inputs = batch.inputs[:MOST_TAPS]
+        lags = min(
+            self.problem.settings.delay + 16, max(min(MOST_TAPS, len(batch.rows) // 4) // len(inputs), 1)
+        )
+        taps = np.vstack([np.roll(inputs, lag, axis=1) for lag in range(lags)])[:, batch.rows].T
+        rows = np.column_stack([taps, np.ones(len(taps))])
+        weights = np.linalg.lstsq(rows, batch.targets)[0]
+        return weights[:-1].reshape(lags, len(inputs), -1), batch.targets - rows @ weights
+
+    def draws(
+        self, steps: int, count: int, rng: np.random.Generator, last: bool
+    ) -> Iterator[tuple[Batch, float]]:
+        """Batches of `count` random pieces for `descend`, with falling shares. The `last` take all rows."""
+        roles = BOTH if last else (TRAIN,)
+        windows = pieces(self.problem.segments, roles, PIECE, self.memory // (16 if self.margins else 2))
+        for step in progress(range(steps), "training a deep network"):
+            chosen = [windows[k] for k in rng.choice(len(windows), count)]
+            yield self.batch_of(roles, chosen), 0.03 + 0.47 * min(1, 2 * (1 - step / steps))
 
     @cached_property
     def loud(self) -> Batch:

@@ -1,11 +1,14 @@
 """From a network to a reservoir for fixed point: look-ahead, cheap constants, formats, and trials."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hwres.families.grown.budget import Budget
 from hwres.families.grown.cell import ONE, START
 from hwres.families.grown.data import TrainingData
 from hwres.families.grown.network import Network, simplified
+from hwres.families.grown.resting import at_rest
 from hwres.families.grown.writing import NetworkFit, fitted
 from hwres.learn import Batch, safety
 from hwres.learn.formats import Reservoir, reservoir
@@ -28,11 +31,13 @@ def finished(net: Network, data: TrainingData, batch: Batch, budget: Budget) -> 
     """None if the network cannot be held to the budget, or is not safe."""
     if not is_safe(net, data):
         return None
-    if (rounded := _rounded(looking_ahead(net, budget.loop_delay), batch, budget)) is None:
+    net = looking_ahead(net, budget.loop_delay)
+    biases = 0 if data.problem.slow else _terms(at_rest(net, batch)) - _terms(net)
+    if (rounded := _rounded(net, batch, replace(budget, most_adders=budget.most_adders - biases))) is None:
         return None
     names = rounded.fit.trainable.names
     net = _without_zeros(rounded.fit.network)
-    fit = fitted(_startable(net) if data.problem.slow else net, batch)
+    fit = fitted(_startable(net) if data.problem.slow else at_rest(net, batch), batch)
     reloadable = {name for name, chosen in zip(names, rounded.reloadable, strict=True) if chosen}
     written = _written(fit, data, [name in reloadable for name in fit.trainable.names], rounded.spare)
     if net.has_slow_loop and not _recovers(net, written, data):
@@ -40,6 +45,10 @@ def finished(net: Network, data: TrainingData, batch: Batch, budget: Budget) -> 
     weights = written.weights * data.scale[:, None]
     weights[:, -1] += data.centre
     return written._replace(weights=weights)
+
+
+def _terms(net: Network) -> int:
+    return sum(len(cell.terms) for cell in net.cells.values())
 
 
 def _written(

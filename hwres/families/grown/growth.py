@@ -23,7 +23,8 @@ ROWS_PER_WEIGHT = 100  # with fewer, a longer batch is taken if there is one
 MOST_OVERLOAD = 2.0
 REJECTIONS = 3  # this many rounds in a row that go wild on loud input count as one without progress
 STEPPED = 1500  # the work of a weight in a loop, for each sample, in the units of `work`
-LEAST_GAIN = 0.003
+LEAST_GAIN, BRISK_GAIN = 0.003, 0.03  # of a round; the price falls unless it gains the second
+OVERFITTED = 1.25  # so is it once the validation error has fallen behind by this factor
 SLOW_LOOP, NO_FORGETTING = 1.3, 2.0  # the factors by which such networks have to be better, to be kept
 
 
@@ -61,14 +62,16 @@ class Growth:
         rng: np.random.Generator,
         feedback: bool,
         price: float = FIRST_PRICE,
+        level: int = 0,
     ) -> None:
         self.data, self.budget, self.rng = data, replace(budget, price=price / len(start.outputs)), rng
         self.feedback = feedback
-        self.level = self.idle = self.rejected = self.stale = 0
+        self.level, self.idle, self.rejected, self.stale = level, 0, 0, 0
+        self.gaps: list[float] = []  # validation error over training error, on the present batch
         self.work = 0.0
         self.history: list[Snapshot] = []
         self._keep(
-            trimmed(refine(normalised_fit(fitted(start, data.batch())), 4), replace(budget, price=0.0))
+            trimmed(refine(normalised_fit(fitted(start, data.batch(level))), 4), replace(budget, price=0.0))
         )
 
     @property
@@ -86,8 +89,9 @@ class Growth:
                 break
             rows, record = self.fit.residual.size, self.best.rank
             scarce = len(self.fit.free) * ROWS_PER_WEIGHT > rows or self.budget.price * rows < 2
-            if self.level < self.data.top and (scarce or self.idle >= 2):
-                self.level += 1
+            flattered = self.gaps[-1] > OVERFITTED * np.median(self.gaps)
+            if self.level < self.data.top and (scarce or flattered or self.idle >= 2):
+                self.level, self.gaps = self.level + 1, []
                 self._keep(
                     trimmed(refine(replace(self.fit, batch=self.data.batch(self.level)), 4), self.budget)
                 )
@@ -101,12 +105,13 @@ class Growth:
         self.rejected = self.rejected + 1 if gain is None else 0
         if gain is None and self.rejected % REJECTIONS:
             return
-        if gain and gain > max(4 * budget.price, LEAST_GAIN):
-            self.idle = 0
-        elif budget.price > last_price and budget.load(self.fit.network) < 0.95:
+        useful = bool(gain and gain > max(4 * budget.price, LEAST_GAIN))
+        brisk = useful and gain is not None and gain > BRISK_GAIN
+        if not brisk and budget.price > last_price and budget.load(self.fit.network) < 0.95:
             self.budget = replace(budget, price=budget.price / (2 if gain != 0 else 4))
-        else:
+        elif not useful:
             self.idle += 1
+        self.idle *= not useful
 
     def _round(self) -> float | None:
         """The share of the error that was gained beyond the cost, or None if the network went wild."""
@@ -135,3 +140,4 @@ class Growth:
         self.overload = overload or self.data.overload(self.fit.network)
         grown = len(fit.weights) - len(self.history[0].network.weights) if self.history else 0
         self.history.append(Snapshot.of(self.fit.network, self.data, max(grown, 0)))
+        self.gaps.append(self.history[-1].error / self.fit.noise)

@@ -30,7 +30,8 @@ def _harder(net: Network, batch: Batch, rng: np.random.Generator) -> Batch:
         return batch
 
     def wrong(tried: Batch) -> float:
-        return float(np.mean(np.abs(fitted(net, tried).residual) > np.diff(levels).min() / 2))
+        outputs = fitted(net, tried).outputs.clip(levels[0], levels[-1])
+        return float(np.mean(np.abs(outputs - tried.targets) > np.diff(levels).min() / 2))
 
     if wrong(batch) > FLAWLESS:
         return batch

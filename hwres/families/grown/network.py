@@ -146,10 +146,16 @@ class Network:
 
 def simplified(net: Network) -> Network:
     """The same function without dead cells, in order, and with every common delay moved downstream."""
+    net = ordered(net)
+    _retime(net)
+    return net
+
+
+def ordered(net: Network) -> Network:
+    """The same function from its very first sample, without dead cells, and in order."""
     net = net.copy()
     _drop_zeros(net)
     _order(net)
-    _retime(net)
     used = {UNIT}.union(*({t.weight for t in cell.terms} | set(cell.poles) for cell in net.cells.values()))
     net.weights = {name: value for name, value in net.weights.items() if name in used}
     net.fixed &= used

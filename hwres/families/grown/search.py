@@ -3,12 +3,12 @@
 import math
 from itertools import count
 
-from hwres.families.grown.averaging import averaged
-from hwres.families.grown.budget import Budget
+from hwres.families.grown.averaging import doubted
+from hwres.families.grown.budget import Budget, usual_adders
 from hwres.families.grown.data import TrainingData
 from hwres.families.grown.growth import FIRST_PRICE, Growth, Snapshot
 from hwres.families.grown.network import Network
-from hwres.families.grown.starts import feedback, ladder, scheduled, unrolled, wiener_hammerstein
+from hwres.families.grown.starts import decisions, feedback, ladder, scheduled, unrolled, wiener_hammerstein
 from hwres.families.grown.starts.linear import Form, StateSpace, undifferenced
 from hwres.progress import log, progress
 
@@ -16,19 +16,38 @@ INTERVAL = 8  # rounds between two eliminations
 FIRST_ROUNDS = 5  # that a built start is given before the first
 FINALISTS = 3
 HOPELESS = 3.0  # a run is given up if its error is this many times the best
+SEEN = 1.15  # the handicap of a network that was trained on the validation rows too
 BUILT_PRICE = 0.003
 ROUNDS = 72
 WORK = 6e5  # arithmetic allowed for each training row, in the units of `Growth.work`
-FROZEN_WORK = 3  # behind a frozen graph every start is from nothing, and has further to go
+FROZEN_WORK = 5  # behind a frozen graph every start is from nothing, and has further to go
 WORK_ROWS = (10_000, 30_000)  # the allowance stops shrinking, and growing, at these sizes
 
 
 def search(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list[Snapshot]:
-    """Networks of many sizes, all within the budget."""
-    runs = racing = _started(data, budget, linear)
-    built = _built(data, budget, linear, min(run.best.error for run in runs))
-    rival = min((each.rank for each in built), default=math.inf)
-    work = WORK * min(max(data.rows, WORK_ROWS[0]), WORK_ROWS[1]) * (FROZEN_WORK if data.frozen else 1)
+    """Networks of many sizes, all within the budget. The `linear` models are those of `data.simpler`."""
+    simpler = data.simpler
+    runs = _started(simpler, budget, linear)
+    leader = min(runs, key=lambda run: run.best.error)
+    built = _built(data, budget, linear, _on(data, leader.best, leader).error)
+    work = WORK * min(max(data.rows, WORK_ROWS[0]), WORK_ROWS[1]) * (FROZEN_WORK if simpler.frozen else 1)
+    rival = min((simpler.error(each.network) for each in built), default=math.inf)
+    _race(runs, work, rival)
+    if simpler is not data:
+        best = min(runs, key=lambda run: run.best.rank)
+        start = _on(data, best.best, best).network
+        runs.append(
+            Growth(data, start, budget, data.problem.rng(7), best.feedback, best.budget.price, data.top)
+        )
+        runs[-1].advance(INTERVAL, work / 8)
+    winners = [_on(data, run.best, run) for run in runs]
+    smaller = [each for run in runs if run.data is data for each in run.history if each is not run.best]
+    found = doubted(winners, smaller, data, budget)
+    return [each for each in found if budget.load(each.network) <= 1 and math.isfinite(each.error)] + built
+
+
+def _race(runs: list[Growth], work: float, rival: float) -> None:
+    racing = runs
     for done in progress(range(ROUNDS), "growing"):
         if done % INTERVAL == 0:
             racing = sorted(racing, key=lambda run: run.best.rank)[: max(FINALISTS - done // INTERVAL, 1)]
@@ -38,14 +57,11 @@ def search(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list
             )
         for run in racing:
             run.advance(1, work)
-    winners = [
-        Snapshot.of(undifferenced(r.best.network, r.data), data) if r.data.lag else r.best for r in runs
-    ]
-    found = winners + [
-        each for run in runs if not run.data.lag for each in run.history if each is not run.best
-    ]
-    found += averaged(winners, data, budget)
-    return [each for each in found if budget.load(each.network) <= 1 and math.isfinite(each.error)] + built
+
+
+def _on(data: TrainingData, snapshot: Snapshot, run: Growth) -> Snapshot:
+    """A network of a run that had other data, as it does on these."""
+    return snapshot if run.data is data else Snapshot.of(undifferenced(snapshot.network, run.data), data)
 
 
 def _started(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list[Growth]:
@@ -54,18 +70,22 @@ def _started(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> li
     loops, on = budget.slow_loops and not data.pairs[0], linear[0].data if linear else data
 
     def start(net: Network, closing: bool, rounds: int = FIRST_ROUNDS, price: float = BUILT_PRICE) -> Growth:
-        runs.append(run := Growth(on, net, budget, rng(0, next(serial)), closing, price).advance(rounds))
+        level = 0 if net.forgets or on.lag else on.top  # a recording shows each end of a store just once
+        runs.append(
+            run := Growth(on, net, budget, rng(0, next(serial)), closing, price, level).advance(rounds)
+        )
         log.debug(
             "start %d: from %.3g to %.3g, rank %.3g", len(runs) - 1, run.history[0].error, *run.best[1:3]
         )
         return run
 
-    for closing in (loops, False)[: 0 if on.lag else 1 if data.problem.slow and linear else 2]:
-        start(data.blank(), closing, INTERVAL, FIRST_PRICE)
+    dear = data.frozen or data.margins or (data.problem.slow and linear)
+    for closing in (loops, False)[: 0 if on.lag else 1 if dear else 2]:
+        start(data.blank(), closing, INTERVAL, FIRST_PRICE * min(usual_adders(64) / budget.adders, 1))
     forms = [sorted((m for m in linear if m.form is form), key=lambda model: model.rank) for form in Form]
     # Whether the device stores its input is settled by what grows on the best linear model of each form.
     grown = {start(scheduled.network(each[0]) or each[0].network, False): each for each in forms if each}
-    if not grown:
+    if not grown or data.margins:
         return runs
     models = grown[min(grown, key=lambda run: run.best.rank)]
     if models[0].form is Form.FADING:
@@ -81,10 +101,11 @@ def _started(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> li
 def _built(data: TrainingData, budget: Budget, linear: list[StateSpace], rival: float) -> list[Snapshot]:
     """The networks that are finished as they are made, and do not grow."""
     rng, built = data.problem.rng, []
-    if net := ladder.network(data, budget, rival, rng(3)):
-        built.append(Snapshot.of(net, data)._replace(final=True))
+    if net := decisions.network(data, budget, rng(8)) or ladder.network(data, budget, rival, rng(3)):
+        error = data.error(net)
+        built.append(Snapshot(net, error, SEEN * error, final=True))
     single = [model for model in linear if len(model.states) == 1]
-    if single and not (budget.slow_loops or data.problem.slow):
+    if single and not (budget.slow_loops or data.problem.slow or data.frozen):
         chains = unrolled.networks(min(single, key=lambda model: model.rank), budget, rival, rng(6))
         built += [Snapshot.of(net, data) for net in chains]
     return [each for each in built if math.isfinite(each.error)]

@@ -68,7 +68,7 @@ def normalised_fit(fit: NetworkFit) -> NetworkFit:
 def _write(g: Draft, net: Network, cell: Cell, own: list[Sum], wires: dict[int, list[Sum]]) -> list[Sum]:
     mixes = [Sum() for _ in own]
     for term in cell.terms:
-        for part, read, sign in parts(net, term):
+        for part, read, sign in parts(net, term)[: len(own)]:
             mixes[part].extend(g.weighted(term.weight, wires[term.source][read], term.lag, sign))
     operands = [
         [wires[term.source][read].delayed(term.lag) * sign for _, read, sign in parts(net, term)]

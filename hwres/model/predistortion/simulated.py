@@ -72,9 +72,8 @@ def lessons(
     turned = inverted(recorded, gain), None
     if u.ndim > 1 or (dither := _dither(u)) is None:
         return turned
-    # The recording says nothing of the empty bins, so the model is shown a flat gain there.
-    tap, lag = main_tap(u, y)
-    shown = with_signals(recorded, u + dither, y + tap * np.roll(dither, lag))
+    # The recording says nothing of the empty bins, so the model is shown a flat response there.
+    shown = with_signals(recorded, u + dither, y + _static_response(u, y, dither))
     rows = max(_MOST_ROWS // len(shown.inputs), 1024)
     sides = (tuple(part[:rows].tobytes() for part in side) for side in (shown.inputs, shown.targets))
     if (model := _nonlinear_model(fit, recorded.complex, *sides)) is None:
@@ -85,6 +84,14 @@ def lessons(
     if best.error(wanted) > first.error(wanted) / _EXPLAINED:
         return turned
     return with_signals(recorded, wanted, best.drive), device
+
+
+def _static_response(u: np.ndarray, y: np.ndarray, dither: np.ndarray) -> np.ndarray:
+    """What the dither would add to the output, if the device had a delay but no memory."""
+    lag, peak = main_tap(u, y)[1], np.abs(u).max()
+    plain, dithered = (np.roll(x, lag)[:, None] for x in (u, u + dither))
+    terms, more = (x * np.abs(x / peak) ** np.arange(4) for x in (plain, dithered))
+    return np.asarray((more - terms) @ np.linalg.lstsq(terms, y - y.mean())[0])
 
 
 def with_signals(dataset: Data, inputs: np.ndarray, targets: np.ndarray) -> Data:

@@ -6,6 +6,7 @@ Their weights into the state start at zero, so each try begins as good as the li
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from hwres.families.grown.cell import ONE, START, Cell, Term
 from hwres.families.grown.cells.clip import Clip
@@ -20,7 +21,8 @@ from hwres.families.grown.writing import NetworkFit, fitted
 from hwres.graph.netlist import Reals
 from hwres.learn import refine
 
-MOST_ORDER = 4
+USUAL_ORDER, CLEARLY = 4, 3.0  # a model of a higher order is used if it is this many times better
+DENSE_STATES = 6  # more are whitened a section at a time, so that the weights do not grow as their square
 ELIMINATIONS = ((6, 6), (16, 3), (40, 2))  # steps of refinement, and the tries that are kept after them
 PROMISING = (15.0, 4.0, 4.0)  # at each, the best try may have this many times the error of its rival
 
@@ -55,8 +57,10 @@ SHAPES: tuple[Shape, ...] = (_stiffening, _hysteresis, _saturation, _friction, _
 
 def networks(models: list[StateSpace], rival: float, rng: np.random.Generator) -> list[Network]:
     """The best of many tries around these models, which have to be of one form."""
-    data, least = models[0].data, min(model.error for model in models)
-    models = [_whitened(m) for m in models if m.poles.order <= MOST_ORDER and m.error < 4 * least]
+    data, best = models[0].data, min(models, key=lambda model: model.rank)
+    small = [m for m in models if m.poles.order <= USUAL_ORDER and m.error < 4 * best.error]
+    large = [best] * all(CLEARLY * best.error < model.error for model in small)
+    models = [_whitened(model) for model in small + large]
     # Short recordings are quick, and few events leave more to luck.
     repeats = min(max(6000 // data.batch().length, 1 + (data.events < 30)), 4)
     found = [_drawn(model, shape, rng) for model in models for shape in SHAPES * repeats]
@@ -97,7 +101,7 @@ def _whitened(model: StateSpace) -> StateSpace:
         new = net.copy()
         states = [new.add(Cell()) for _ in range(order)]
         for i, name in enumerate(states):
-            terms = [new.term(other, 1, a[i, j]) for j, other in enumerate(states) if j != i]
+            terms = [new.term(other, 1, a[i, j]) for j, other in enumerate(states) if j != i and a[i, j]]
             terms += [
                 new.term(t.source, t.lag, w)
                 for t, w in zip(sources, b[i], strict=True)
@@ -121,9 +125,14 @@ def _whitened(model: StateSpace) -> StateSpace:
         if len(net.cells[name].poles) == 2:
             before = signals(fit, [Term(name, 1 - moved[name])])[0]
             states.append(a[k + 1, k] * before + b[k + 1] @ signals(fit, sources))
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(states)))
-    seen = axes * np.sqrt(np.maximum(variances, 1e-8 * variances.max() + 1e-20))
+    blocks = np.split(np.array(states), list(first.values())[1:] if order > DENSE_STATES else [])
+    seen = block_diag(*map(_root_of_covariance, blocks))
     return realised(np.linalg.solve(seen, a @ seen), np.linalg.solve(seen, b), seen)
+
+
+def _root_of_covariance(states: Reals) -> Reals:
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(states)))
+    return np.asarray(axes * np.sqrt(np.maximum(variances, 1e-8 * variances.max() + 1e-20)))
 
 
 def _drawn(model: StateSpace, shape: Shape, rng: np.random.Generator) -> NetworkFit:

@@ -4,8 +4,6 @@ Depth has to be there from the start: adding a cell at a time does not find it. 
 random, and trained on many short pieces of the recordings.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from hwres.families.grown.budget import Budget
@@ -13,20 +11,17 @@ from hwres.families.grown.cell import ONE, Cell, Term
 from hwres.families.grown.cells.clip import Clip
 from hwres.families.grown.cells.filter import Filter
 from hwres.families.grown.cells.product import Product
-from hwres.families.grown.data import BOTH, TrainingData
+from hwres.families.grown.data import TrainingData
 from hwres.families.grown.margins import MOST_LEVELS
 from hwres.families.grown.network import Network, simplified
 from hwres.families.grown.writing import fitted
-from hwres.learn import Batch, descend
-from hwres.learn.batches import pieces
-from hwres.progress import progress
-from hwres.readout.segments import TRAIN
+from hwres.learn import descend
 
 SIZES = ((8, 8), (7, 6), (6, 5), (6, 4), (5, 4), (5, 3), (4, 3), (4, 2), (3, 2))  # depth and width
 PROBE, PROBE_STEPS = (5, 4), 70  # a small ladder shows whether a large one is worth its time
 LEAST_ROWS, LEAST_ERROR, PROMISING = 12_000, 5e-3, 2.5
 ROWS_PER_WEIGHT, ROWS_PER_STEP, STEPS = 100, 650, (200, 1400)
-PIECE, PIECES = 1024, 8
+PIECES = 8
 GAIN = 3.0  # of the strongest clips of a layer, at first
 
 
@@ -41,12 +36,12 @@ def network(data: TrainingData, budget: Budget, rival: float, rng: np.random.Gen
         or rival < LEAST_ERROR
     ):
         return None
-    if not data.error(_trained(_drawn(data, *PROBE, rng), data, PROBE_STEPS, rng)) < PROMISING * rival:
+    if not data.error(_trained(_drawn(data, *PROBE, rng), data, PROBE_STEPS, rng, False)) < PROMISING * rival:
         return None
     for size in SIZES:
         net = _drawn(data, *size, rng)
         if budget.load(net) <= 1 and len(net.weights) * ROWS_PER_WEIGHT <= data.rows:
-            return _trained(net, data, int(np.clip(data.rows // ROWS_PER_STEP, *STEPS)), rng, BOTH)
+            return _trained(net, data, int(np.clip(data.rows // ROWS_PER_STEP, *STEPS)), rng, True)
     return None
 
 
@@ -87,14 +82,5 @@ def _drawn(data: TrainingData, depth: int, width: int, rng: np.random.Generator)
     return simplified(net)
 
 
-def _trained(
-    net: Network, data: TrainingData, steps: int, rng: np.random.Generator, roles: tuple[int, ...] = (TRAIN,)
-) -> Network:
-    windows = pieces(data.problem.segments, roles, PIECE, net.memory // 2)
-
-    def batches() -> Iterator[tuple[Batch, float]]:
-        for step in progress(range(steps), "training a ladder"):
-            chosen = [windows[k] for k in rng.choice(len(windows), PIECES)]
-            yield data.batch_of(roles, chosen), 0.03 + 0.47 * min(1, 2 * (1 - step / steps))
-
-    return descend(fitted(net, data.batch()), batches()).network
+def _trained(net: Network, data: TrainingData, steps: int, rng: np.random.Generator, last: bool) -> Network:
+    return descend(fitted(net, data.batch()), data.draws(steps, PIECES, rng, last)).network

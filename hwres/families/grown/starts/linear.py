@@ -69,6 +69,14 @@ def undifferenced(net: Network, data: TrainingData) -> Network:
     return refine(min(tried, key=lambda fit: fit.error), 8, damping=1e-3).network
 
 
+def relaxing(model: StateSpace) -> StateSpace:
+    """With a few time constants spread evenly, in place of poles that bent to follow a store's curve."""
+    roots = 1 - 1 / np.geomspace(4, max(model.data.memory / 32, 16), 3)
+    return _built(
+        model.data, model.poles._replace(roots=[roots] * len(model.ends), apart=True), model.form, 0
+    )
+
+
 def _orders(data: TrainingData, guessed: list[Poles], form: Form) -> list[StateSpace]:
     """Where a guess does worse than a lower order, that one's poles are tried with some more."""
     models: list[StateSpace] = []
@@ -96,7 +104,7 @@ def solved(net: Network, cells: list[int], batch: Batch) -> NetworkFit:
     return fitted(found, batch)
 
 
-def _built(data: TrainingData, poles: Poles, form: Form) -> StateSpace:
+def _built(data: TrainingData, poles: Poles, form: Form, steps: int = 12) -> StateSpace:
     net, states, stores = data.blank(), [], []
     inputs = [net.inputs[channel] for channel in poles.channels]
     ends = [net.add(Integrator(net.biases())) if form is Form.MOVING else name for name in net.outputs]
@@ -119,7 +127,7 @@ def _built(data: TrainingData, poles: Poles, form: Form) -> StateSpace:
         else:
             net.extend(end, *(net.term(name, poles.delay, 0.0) for name in inputs))
             net.extend(end, *(net.term(name, 0, 0.0) for name in stores))
-    fit = refine(solved(simplified(net), [*states, *ends, *net.outputs], data.batch()), 12, 3e-3)
+    fit = refine(solved(simplified(net), [*states, *ends, *net.outputs], data.batch()), steps, 3e-3)
     return StateSpace(fit.network, form, poles, states, ends, data, data.error(fit.network))
 
 

@@ -9,7 +9,8 @@ from scipy.signal import correlate, lfilter
 from hwres.families.grown.data import TrainingData
 from hwres.graph.netlist import Reals
 
-ORDERS = (1, 2, 3, 4, 6, 8)
+ORDERS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20)
+USUAL_ORDER, FURTHER = 6, 0.7  # a higher order is tried while each leaves at most this share of the error
 MOST_CHANNELS = 4  # inputs that drive a first guess; growth adds the others
 LEAST_ROWS, MOST_ROWS = 128, 4096
 
@@ -21,6 +22,7 @@ class Poles(NamedTuple):
     channels: list[int]
     delay: int
     roots: list[Reals]
+    apart: bool = False  # each real root is a section of its own
 
     @property
     def order(self) -> int:
@@ -31,7 +33,7 @@ class Poles(NamedTuple):
         roots = self.roots[output]
         real = sorted(root.real for root in roots if root.imag == 0)
         groups = [[root, root.conjugate()] for root in roots if root.imag > 0]
-        groups += [[real.pop()]] if len(real) % 2 else []
+        groups += [[real.pop()] for _ in range(len(real) if self.apart else len(real) % 2)]
         groups += [[real[k], real[-1 - k]] for k in range(len(real) // 2)]
         return [(-np.poly(group).real[1:]).tolist() for group in groups]
 
@@ -53,13 +55,14 @@ def guesses(data: TrainingData, lag: int = 0) -> list[Poles]:
     delays = sorted(
         {0, *(max(0, peak - early) * (peak < 32 or not data.problem.slow) for early in (2, 6, 16))}
     )
-    found = [
-        min(
-            (fitted_poles(u, y, order, ranked[:MOST_CHANNELS], delay) for delay in delays),
-            key=lambda poles: poles.error * (1 + 0.2 * (poles.delay > 0)),
-        )
-        for order in ORDERS
-    ]
+    found: list[Poles] = []
+    for order in ORDERS:
+        tried = (fitted_poles(u, y, order, ranked[:MOST_CHANNELS], delay) for delay in delays)
+        found.append(min(tried, key=lambda poles: poles.error * (1 + 0.2 * (poles.delay > 0))))
+        if order > USUAL_ORDER and not (
+            found[-1].error < FURTHER * found[-2].error and 16 * order < len(y[0])
+        ):
+            break
     return [poles for poles in found if np.isfinite(poles.error)]
 
 
