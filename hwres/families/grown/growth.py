@@ -10,6 +10,7 @@ from hwres.families.grown.budget import Budget
 from hwres.families.grown.candidates import Candidates
 from hwres.families.grown.choose import choose
 from hwres.families.grown.data import TrainingData
+from hwres.families.grown.finishing import is_safe
 from hwres.families.grown.network import Network
 from hwres.families.grown.prune import prune
 from hwres.families.grown.writing import NetworkFit, fitted, normalised_fit
@@ -20,7 +21,7 @@ WORTH = 0.04  # at the last price, spending every adder must remove this share o
 PATIENCE = 3  # rounds without progress, at the last price, before growth ends
 STALE = 20  # or rounds with no better validation error; one on a longer batch counts for more
 ROWS_PER_WEIGHT = 100  # with fewer, a longer batch is taken if there is one
-MOST_OVERLOAD = 2.0
+MOST_OVERLOAD, MOST_UNSAFE = 2.0, 4
 REJECTIONS = 3  # this many rounds in a row that go wild on loud input count as one without progress
 STEPPED = 1500  # the work of a weight in a loop, for each sample, in the units of `work`
 LEAST_GAIN, BRISK_GAIN = 0.003, 0.03  # of a round; the price falls unless it gains the second
@@ -68,7 +69,8 @@ class Growth:
         self.feedback = feedback
         self.level, self.idle, self.rejected, self.stale = level, 0, 0, 0
         self.gaps: list[float] = []  # validation error over training error, on the present batch
-        self.work = 0.0
+        self.work, self.unsafe = 0.0, 0
+        self._safe: Snapshot | None = None
         self.history: list[Snapshot] = []
         self._keep(
             trimmed(refine(normalised_fit(fitted(start, data.batch(level))), 4), replace(budget, price=0.0))
@@ -80,7 +82,25 @@ class Growth:
 
     @property
     def ended(self) -> bool:
-        return self.idle >= PATIENCE or self.stale >= STALE or not math.isfinite(self.fit.error)
+        return self.idle >= PATIENCE or self.stale >= STALE or self.unsafe >= MOST_UNSAFE or not math.isfinite(self.fit.error)
+
+    def rejects_best(self) -> bool:
+        """Try the best network's loops, if that is still to do, and forget it if they are unsafe.
+
+        Its descendants seldom mend that, so after a few the run ends, and keeps only what has no such loop.
+        """
+        best = self.best
+        if best is self._safe or self.unsafe >= MOST_UNSAFE or is_safe(best.network, self.data):
+            self._safe = best
+            return False
+        self.unsafe += 1
+        self.history = [
+            each._replace(rank=math.inf)
+            if each is best or (self.unsafe >= MOST_UNSAFE and each.network.has_slow_loop)
+            else each
+            for each in self.history
+        ]
+        return True
 
     def advance(self, rounds: int, work: float = math.inf) -> "Growth":
         """Go on for so many rounds, or until the arithmetic done so far comes to `work`."""

@@ -33,6 +33,7 @@ def search(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list
     work = WORK * min(max(data.rows, WORK_ROWS[0]), WORK_ROWS[1]) * (FROZEN_WORK if simpler.frozen else 1)
     rival = min((simpler.error(each.network) for each in built), default=math.inf)
     _race(runs, work, rival)
+    _leaders(runs, 1)
     if simpler is not data:
         best = min(runs, key=lambda run: run.best.rank)
         start = _on(data, best.best, best).network
@@ -43,20 +44,29 @@ def search(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list
     winners = [_on(data, run.best, run) for run in runs]
     smaller = [each for run in runs if run.data is data for each in run.history if each is not run.best]
     found = doubted(winners, smaller, data, budget)
-    return [each for each in found if budget.load(each.network) <= 1 and math.isfinite(each.error)] + built
+    return [each for each in found if budget.load(each.network) <= 1 and math.isfinite(each.rank)] + built
 
 
 def _race(runs: list[Growth], work: float, rival: float) -> None:
     racing = runs
     for done in progress(range(ROUNDS), "growing"):
         if done % INTERVAL == 0:
-            racing = sorted(racing, key=lambda run: run.best.rank)[: max(FINALISTS - done // INTERVAL, 1)]
+            # A run that was left behind comes back if the leaders turn out to be unsafe.
+            racing = _leaders(runs, max(FINALISTS - done // INTERVAL, 1))
             racing = [run for run in racing if run.best.rank < HOPELESS * min(racing[0].best.rank, rival)]
             log.debug(
                 "racing %s", [(runs.index(run), f"{run.best.rank:.3g}", len(run.fit.free)) for run in racing]
             )
         for run in racing:
             run.advance(1, work)
+
+
+def _leaders(runs: list[Growth], count: int) -> list[Growth]:
+    """The best runs, each judged by its best network that is safe in fixed point."""
+    while True:
+        leaders = sorted(runs, key=lambda run: run.best.rank)[:count]
+        if not any([run.rejects_best() for run in leaders]):  # noqa: C419
+            return leaders
 
 
 def _on(data: TrainingData, snapshot: Snapshot, run: Growth) -> Snapshot:

@@ -95,7 +95,7 @@ def _drawn(data: TrainingData, poles: Poles, rng: np.random.Generator) -> _Try:
 
 def _renewed(data: TrainingData, old: _Try, order: int) -> _Try:
     """The same hinges, between filters that are fitted to the signals on either side of them."""
-    net, batch, (_, channels, delay, _) = old.fit.network.copy(), data.stretch, old.poles
+    net, batch, channels, delay = old.fit.network.copy(), data.stretch, old.poles.channels, old.poles.delay
     v, w, *u = signals(fitted(net, batch), [Term(name) for name in (old.inner, old.bent, *net.inputs)])
     first = fitted_poles(np.array(u)[:, :MOST_ROWS], v[None, :MOST_ROWS], order, channels, 0)
     second = fitted_poles(w[None, :MOST_ROWS], batch.targets[:MOST_ROWS].T.astype(float), order, [0], delay)
