@@ -62,7 +62,7 @@ def rivals(task):
     if task.name in (*tasks.PLANTS, "wiener_hammerstein"):
         return {"linear state space": linear, "polynomial NARX": peers.polynomial_narx}
     return {"linear": linear} | (
-        {} if task.name in ("guitar", "silverbox") else {"ring ESN": peers.echo_state_network}
+        {} if task.name in ("guitar", "silverbox", "lcd", "ssmf") else {"ring ESN": peers.echo_state_network}
     )
 
 

@@ -1,4 +1,4 @@
-"""Made-up devices with feedback, integrators, conditions or depth, which the fit was not tuned on.
+"""Made-up devices with feedback, integrators, conditions or depth.
 
 Each maps a generator to (recordings to train on, one to test on). A recording is (inputs, targets), and
 starts from the same state as the others. `DEVICES` names them.
@@ -119,6 +119,73 @@ def preamplifier(rng):
     return recordings[:-1], recordings[-1]
 
 
+def ram(rng):
+    """A hydraulic ram behind a valve with a dead band. It goes out faster than it comes back."""
+
+    def change(position, spool, u):
+        opening = np.sign(spool) * max(abs(spool) - 0.2, 0)
+        return 0.01 * opening * (1 if opening > 0 else 0.7), 0.15 * (u - spool)
+
+    drives = [steps(rng, 5000, hold, -1.1, 1) for hold in (40, 60, 50)]
+    return simulated(rng, drives, change, (0, 0), lambda position, spool, u: position, 1)
+
+
+def capacitor(rng):
+    """A supercapacitor that grows with its voltage, at three temperatures, and tested between them."""
+
+    def change(fast, slow, u):
+        across = (fast - slow) / 4
+        return (u[0] - across) / (300 + 100 * fast), across / 150
+
+    drives = [
+        np.column_stack([steps(rng, 6000, 30, -0.8, 0.56), np.full(6000, warmth)])
+        for warmth in (-10, 20, 45, 5)
+    ]
+    return simulated(
+        rng, drives, change, (2.5, 2.5), lambda fast, slow, u: fast + 0.2 * u[0] * 0.98 ** u[1], 1
+    )
+
+
+def loudspeaker(rng):
+    """The cone's travel. Its motor weakens, and its suspension stiffens, away from the middle."""
+
+    def change(x, v, current, u):
+        motor = 1 - 0.1 * x - 0.25 * x * x / (1 + 0.25 * x * x)
+        return (
+            v,
+            0.02 * motor * current - 0.02 * x * (1 + 0.3 * x * x) - 0.03 * v,
+            0.5 * (u - current - 4 * motor * v),
+        )
+
+    drives = [0.8 * coloured(rng, length, 0.08) for length in (16_000, 6000)]
+    return simulated(rng, drives, change, (0, 0, 0), lambda x, v, current, u: x)
+
+
+def fuzz(rng):
+    """A transistor whose input current charges its coupling capacitor, and so shifts its bias."""
+    drives = [
+        coloured(rng, length, 0.08) * steps(rng, length, 1200, 0.02, 0.6) for length in (60_000, 15_000)
+    ]
+
+    def change(charge, tone, u):
+        base = u - charge
+        return 0.004 * base + 0.05 * max(base - 0.15, 0), 0.4 * (np.tanh(12 * base + 0.4) - tone)
+
+    return simulated(rng, drives, change, (0, np.tanh(0.4)), lambda charge, tone, u: tone, 1)
+
+
+def piezo(rng):
+    """An actuator with three plays side by side, and a resonance."""
+    recordings, widths = [], np.array([0.15, 0.4, 0.8])
+    for length in (8000, 4000):
+        u, plays, strain = coloured(rng, length, 0.02), np.zeros(3), []
+        for sample in u:
+            plays = plays.clip(sample - widths, sample + widths)
+            strain.append(sample + plays @ [0.4, 0.3, 0.2])
+        recordings.append((u, measured(rng, lfilter([0.1], [1, -1.75, 0.85], strain))))
+    return recordings[:-1], recordings[-1]
+
+
 DEVICES = {
     device.__name__.replace("_", " "): device
     for device in (
@@ -132,5 +199,6 @@ DEVICES = {
         coupled_tanks,
         pedal,
         preamplifier,
+        *(ram, capacitor, loudspeaker, fuzz, piezo),
     )
 }

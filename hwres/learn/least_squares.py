@@ -21,6 +21,7 @@ LEAST_DAMPING = 1e-9
 PRIOR = 0.3  # the size expected of one term's share of the output, where the target's is 1
 LARGEST_SHARE = 10.0
 MOST_PENALTY = 0.1  # as a share of the error
+DESCENT_DAMPING = 1e-2, 2e-4  # at first and at last
 GRAM_ROWS, THREADED_VALUES = 2048, 1_000_000
 
 
@@ -109,7 +110,7 @@ class Fit:
         terms, marks, starting = self.trainable.graph.terms, self.trainable.marks, self.trainable.starting
         # A term that is far larger than the output is there for a reason, as are those before an integrator.
         largest = LARGEST_SHARE**2 * self.residual.size / (self.free_values**2 + 1e-300)
-        ridge = self.shrinkage * np.minimum(self.energy, largest)
+        ridge = self.shrinkage * np.minimum(self.gram.diagonal(), largest)
         # In a loop, terms that cancel are the rule, and the scored rows may hardly see a start. Such a
         # weight is held to the size of the wire that it adds to.
         local = (self.tape.stepped[terms.wire] | starting) & np.isin(marks, self.free)
@@ -120,7 +121,7 @@ class Fit:
             share = np.where(starting, 1, power[terms.left]) / (power[terms.wire] + 1e-12)
             at = np.searchsorted(self.free, marks[local])
             # A cell that nothing reads yet must keep its weights, or it would never come into use.
-            most = np.where(starting[local], np.inf, 0.01 * self.energy[at])
+            most = np.where(starting[local], np.inf, 0.01 * self.gram.diagonal()[at])
             ridge[at] = np.minimum(self.batch.correlation * self.noise * share[local], most)
         ridge[self.marking((terms.left == ONE) | (terms.left == terms.wire))] = 0
         # The penalty grows with the error, so it must stay the smaller part, or each would feed the other.
@@ -200,7 +201,7 @@ def _step(fit: AnyFit, damping: Reals) -> AnyFit:
     return min(first, onward(first), key=lambda trial: _loss(fit, trial))
 
 
-def descend(fit: AnyFit, batches: Iterable[tuple[Batch, float]], damping: float = 1e-2) -> AnyFit:
+def descend(fit: AnyFit, batches: Iterable[tuple[Batch, float]]) -> AnyFit:
     """A Gauss-Newton step on each batch, of the share that comes with it, by curvature averaged over many.
 
     That serves recordings too long for one batch, in the memory of one, and its noise escapes poor minima.
@@ -209,12 +210,14 @@ def descend(fit: AnyFit, batches: Iterable[tuple[Batch, float]], damping: float 
     for count, (batch, share) in enumerate(batches, 1):
         fit = replace(fit, batch=batch)
         jacobian, size = fit.jacobian, fit.residual.size
-        gram = (jacobian.T @ jacobian) / size
+        half = jacobian.reshape(len(batch.rows), -1, len(fit.free))[::2].reshape(-1, len(fit.free))
+        gram = half.T @ half / len(half)  # it is averaged, so half of the rows will do
         if not np.isfinite(gram).all():
             continue
         curvature += (gram - curvature) * max(1 / count, 0.1)
         energy = curvature.diagonal()
-        damped = curvature + np.diag(damping * (energy + 1e-2 * np.median(energy)) + 1e-12)
+        damping = max(DESCENT_DAMPING[0] * 0.98**count, DESCENT_DAMPING[1])
+        damped = curvature + np.diag(damping * (energy + 0.3 * np.median(energy)) + 1e-12)
         change = share * np.linalg.solve(damped, fit.residual @ jacobian / size)
         for _ in range(4):
             trial = fit.moved(change)

@@ -23,7 +23,7 @@ class Perturbations(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """The rows that some columns move. Each keeps its recent changes in a ring, whose size less one is a mask."""
+    """The rows that some columns move. Each keeps its recent changes in a ring, indexed through a mask."""
 
     rows: Integers  # where its values lie, its ring and mask, its place in `added`, and the end of its reads
     bounds: Signals
@@ -63,7 +63,7 @@ def sensitivities(
 
 
 def _aligned(slots: int) -> Signals:
-    """Zeros for so many sets of columns. A vector that lay across two cache lines would cost twice as much."""
+    """Zeros for so many sets of columns. A vector across two cache lines would cost twice as much."""
     room = np.zeros(COLUMNS * slots + LANES, np.float32)
     return room[-room.ctypes.data // room.itemsize % LANES :][: COLUMNS * slots]
 

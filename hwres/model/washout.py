@@ -12,6 +12,7 @@ import numpy as np
 from hwres.data import Dataset
 from hwres.graph.netlist import Reals
 from hwres.model.model import Model
+from hwres.model.scoring import score
 from hwres.progress import log
 
 SETTLING = "settling"  # in a model's details: the samples that it needs, if its washout was left to the fit
@@ -32,13 +33,23 @@ def settled(train: Callable[[int], Model], training: Dataset, least: int, dear: 
     model = train(washout := max(least, spared * dear))
     excess = _excess(model, training, washout)
     needed, rows = np.count_nonzero(excess > _NEGLIGIBLE), np.mean([len(u) for u in training.inputs])
-    if needed > washout and (needed > 2 * washout or excess[washout] > _MISLEADING * rows):
+    misled = needed > washout and (needed > 2 * washout or excess[washout] > _MISLEADING * rows)
+    if misled and (not dear or _errs_early(model, training, washout, int(needed))):
         log.info("the model takes %d samples to forget its start: training again", needed)
         # A better model has less error to hide its start in, so it will need more.
         model = train(washout := min(int(1.5 * needed), len(excess)))
         needed = np.count_nonzero(_excess(model, training, washout) > _NEGLIGIBLE)
     settings = replace(model.settings, washout=max(least, int(needed)))
     return replace(model, settings=settings, details=model.details | {SETTLING: int(needed)})
+
+
+def _errs_early(model: Model, training: Dataset, washout: int, needed: int) -> bool:
+    """Whether the rows before `needed` hold much of the error. If not, model and device start alike."""
+    early, late = (
+        score(replace(model, settings=replace(model.settings, washout=skipped)), training).nmse or 0
+        for skipped in (washout, needed)
+    )
+    return bool(early > (1 + _MISLEADING) * late)
 
 
 def _excess(model: Model, training: Dataset, washout: int) -> Reals:

@@ -173,3 +173,43 @@ def test_the_adders_option_bounds_the_logic():
 def test_a_bad_count_of_adders_is_refused(adders):
     with pytest.raises(hwres.InputError, match="adders must be a whole number from 1 to 128"):
         hwres.fit(*recording(), budget=16, options={"adders": adders})
+
+
+def test_a_model_starts_at_rest_and_without_a_click():
+    def device(u):
+        bent = np.abs(lfilter([0.5], [1, -0.5], u) + 0.4) - 0.4
+        return lfilter([0.1], [1, -0.9], bent)
+
+    model = hwres.fit(*recording(respond=device), budget=16)
+    assert model.settings.washout and np.ptp(model.run(np.zeros(300))) < 0.01
+    u = recording(1, 60)[0]
+    assert np.abs(model.run(u)[:, 0] - device(u)).max() < 0.02
+
+
+def test_modes_that_ring_for_long_are_all_found():
+    u, y = np.random.default_rng(0).normal(size=6000), 0
+    for pitch in (0.08, 0.12, 0.15, 0.19, 0.24):
+        y = y + lfilter([pitch], [1, -2 * 0.998 * np.cos(pitch), 0.998**2], u)
+    assert nmse(hwres.fit(u, y, options={"linear": True})) < 1e-4
+
+
+def test_a_mirror_image_inside_an_amplifier_is_fitted():
+    z = np.random.default_rng(0).normal(size=(1500, 2)) @ [0.3, 0.3j]
+    modulated = z + (0.1 + 0.05j) * z.conj()
+    assert nmse(hwres.fit(z, modulated * (1 - 0.3 * np.abs(modulated) ** 2), budget=24)) < 1e-5
+
+
+@pytest.mark.slow
+def test_symbols_behind_a_detector_of_power_are_decided_in_stages():
+    rng = np.random.default_rng(0)
+    symbols = rng.integers(4, size=60_000)
+    field = np.convolve(1 + symbols / 3, [-0.06j, 0.1 + 0.2j, 1, 0.1 + 0.2j, -0.06j], "same")
+    received = np.abs(field) ** 2 + rng.normal(0, 0.1, len(field))
+    staged, linear = (
+        1
+        - hwres.fit(received, labels=symbols, delay=6, budget=64, options=options).details["score"][
+            "accuracy"
+        ]
+        for options in ({}, {"linear": True})
+    )
+    assert staged < linear / 20 and staged < 1e-3

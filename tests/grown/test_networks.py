@@ -184,3 +184,9 @@ for seed in range(8):
 def test_fits_of_random_shapes_stay_inside_their_arrays(tmp_path):
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", RANDOM_FITS], env=os.environ | checked, check=True)
+
+
+def test_a_resonance_that_is_damped_to_the_limit_keeps_its_frequency():
+    pole = 0.9999 * np.exp(0.05j)
+    allowed = Filter(slowest=100).stable([2 * pole.real, -(abs(pole) ** 2)])
+    assert max(np.roots([1, *np.negative(allowed)]), key=np.imag) == pytest.approx(0.99 * np.exp(0.05j))

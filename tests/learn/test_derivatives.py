@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from hwres.engine.lanes import LANES
 from hwres.graph import Builder, Op
-from hwres.learn import Batch, Fit, Trainable, sensitivities, refine
+from hwres.learn import Batch, Fit, Trainable, refine, sensitivities
 from hwres.learn.batches import sampled
 from hwres.learn.losses import differenced
 from hwres.learn.trainable import UNMARKED

@@ -75,9 +75,7 @@ def test_no_seed_gives_a_predistorter_that_fails_on_new_crests(seed):
     x, unseen = carrier(4096), 0.95 * carrier(4096, seed=1)
     model = hwres.fit(x, amplifier(x), inverse=True, budget=48, seed=seed)
     before, after = (hwres.score_through(first, amplifier, unseen) for first in (None, model))
-    assert after.aclr_db < before.aclr_db - 15
-    if after.aclr_db >= before.aclr_db - 20:
-        pytest.xfail(f"it gains {before.aclr_db - after.aclr_db:.1f} dB, and 20 are wanted")
+    assert after.aclr_db < before.aclr_db - 20
 
 
 def test_a_predistorter_also_undoes_the_device_from_behind(predistorter):

@@ -118,7 +118,7 @@ class Budget:
 
     @property
     def generous(self) -> "Budget":
-        """For a network that is of no use unless it is deep: most of the hard cap, unless the user set less."""
+        """For a network that has to be deep: most of the hard cap, unless the user chose the adders."""
         usual = self.adders == usual_adders(self.most_adders // ADDERS_PER_MULTIPLICATION)
         return replace(self, adders=max(self.adders, self.most_adders * 3 // 4)) if usual else self
 

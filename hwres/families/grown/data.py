@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.signal import lfilter
@@ -51,7 +52,7 @@ class TrainingData:
         self.rows = len(targets)
         self.gain = 1 / min(max(max(float(np.abs(s.inputs).max()) for s in segments), 1 / LOUDEST), 1)
         longest = max(map(len, segments))
-        self.longest_lag = min(LONGEST_LAG, max(longest // 16, min(longest // 4, 32)))
+        self.lead = self.longest_lag = min(LONGEST_LAG, max(longest // 16, min(longest // 4, 32)))
         # A pole that does not settle within a window's lead would learn the time since the window began.
         memory = min(longest, LONGEST_MEMORY) if problem.slow else self.longest_lag
         self.memory = 1 << max(memory, 32).bit_length() - 1
@@ -88,6 +89,13 @@ class TrainingData:
         other.frozen = other.problem.frozen and self._normalised(other.problem.frozen)
         return other
 
+    def lengthen(self, lasting: float) -> Self:
+        """Allow for a resonance with this time constant, as far as the recordings' length does."""
+        most = min(max(map(len, self.problem.segments)) // 4, LONGEST_MEMORY)
+        self.memory = max(self.memory, 1 << int(min(4 * lasting, most)).bit_length() - 1)
+        self.lead, self._batches = max(self.lead, int(min(6 * lasting, 4 * most))), {}
+        return self
+
     def differenced(self, lag: int) -> "TrainingData":
         other = copy(self)
         other.lag = lag
@@ -111,7 +119,7 @@ class TrainingData:
             segments = self.problem.segments
             limit = limit * FEW_OUTPUTS // max(self.problem.output_count, FEW_OUTPUTS)
             windows = whole_runs(segments, roles, LONGEST_RUN, limit * 2) if self.problem.slow else []
-            batch = self.batch_of(roles, windows or sampled(segments, roles, limit, self.longest_lag))
+            batch = self.batch_of(roles, windows or sampled(segments, roles, limit, self.lead))
             batch = differenced(batch, self.lag) if self.lag else batch
             self._batches[key] = batch.thinned(2 * limit)
         return self._batches[key]

@@ -61,7 +61,9 @@ def _written(
 
 
 def is_safe(net: Network, data: TrainingData) -> bool:
-    return not net.has_slow_loop or _recovers(net, _written(fitted(net, data.differenced(0).batch()), data), data)
+    return not net.has_slow_loop or _recovers(
+        net, _written(fitted(net, data.differenced(0).batch()), data), data
+    )
 
 
 def _recovers(net: Network, written: Reservoir, data: TrainingData) -> bool:

@@ -82,7 +82,12 @@ class Growth:
 
     @property
     def ended(self) -> bool:
-        return self.idle >= PATIENCE or self.stale >= STALE or self.unsafe >= MOST_UNSAFE or not math.isfinite(self.fit.error)
+        return (
+            self.idle >= PATIENCE
+            or self.stale >= STALE
+            or self.unsafe >= MOST_UNSAFE
+            or not math.isfinite(self.fit.error)
+        )
 
     def rejects_best(self) -> bool:
         """Try the best network's loops, if that is still to do, and forget it if they are unsafe.

@@ -103,7 +103,7 @@ def _started(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> li
         for net in wiener_hammerstein.networks(data, [model.poles for model in models[:2]], rival, rng(1)):
             start(net, False)
     rival = min(run.best.error for run in runs)
-    for k, net in enumerate(feedback.networks(models, rival, rng(2)) if loops else ()):
+    for k, net in enumerate(feedback.networks(models, budget, rival, rng(2)) if loops else ()):
         start(net, True, 3 * (k < 2))
     return runs
 

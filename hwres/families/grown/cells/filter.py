@@ -42,8 +42,9 @@ class Filter(Cell):
     def stable(self, poles: Sequence[float]) -> list[float]:
         radius = 1 - 1 / self.slowest
         a2 = min(max(sum(poles[1:]), -(radius**2)), 1 - 1 / NYQUIST_GAIN)
+        a1 = poles[0] * (math.sqrt(a2 / poles[1]) if a2 < 0 else 1)  # a resonance keeps its frequency
         limit, edge = radius - a2 / radius, 1 - a2  # the gain is 1 / (edge - a1) at DC
-        a1 = min(max(poles[0], -limit, 1 / NYQUIST_GAIN - edge), limit, edge - 1 / DC_GAIN)
+        a1 = min(max(a1, -limit, 1 / NYQUIST_GAIN - edge), limit, edge - 1 / DC_GAIN)
         return [a1, a2][: len(poles)]
 
     def memory(self, network: Network) -> float:

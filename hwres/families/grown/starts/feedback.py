@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import block_diag
 
+from hwres.families.grown.budget import Budget
 from hwres.families.grown.cell import ONE, START, Cell, Term
 from hwres.families.grown.cells.clip import Clip
 from hwres.families.grown.cells.filter import Filter
@@ -23,6 +24,7 @@ from hwres.learn import refine
 
 USUAL_ORDER, CLEARLY = 4, 3.0  # a model of a higher order is used if it is this many times better
 DENSE_STATES = 6  # more are whitened a section at a time, so that the weights do not grow as their square
+FEW_WEIGHTS, OVERSIZED = 100, 1.5
 ELIMINATIONS = ((6, 6), (16, 3), (40, 2))  # steps of refinement, and the tries that are kept after them
 PROMISING = (15.0, 4.0, 4.0)  # at each, the best try may have this many times the error of its rival
 
@@ -55,7 +57,9 @@ def _stops(net: Network, mix: Mixes, rng: np.random.Generator) -> list[int]:
 SHAPES: tuple[Shape, ...] = (_stiffening, _hysteresis, _saturation, _friction, _stops)
 
 
-def networks(models: list[StateSpace], rival: float, rng: np.random.Generator) -> list[Network]:
+def networks(
+    models: list[StateSpace], budget: Budget, rival: float, rng: np.random.Generator
+) -> list[Network]:
     """The best of many tries around these models, which have to be of one form."""
     data, best = models[0].data, min(models, key=lambda model: model.rank)
     small = [m for m in models if m.poles.order <= USUAL_ORDER and m.error < 4 * best.error]
@@ -64,6 +68,8 @@ def networks(models: list[StateSpace], rival: float, rng: np.random.Generator) -
     # Short recordings are quick, and few events leave more to luck.
     repeats = min(max(6000 // data.batch().length, 1 + (data.events < 30)), 4)
     found = [_drawn(model, shape, rng) for model in models for shape in SHAPES * repeats]
+    # Pruning a large loop by much takes long, and breaks it.
+    found = [fit for fit in found if len(fit.free) < FEW_WEIGHTS or budget.load(fit.network) < OVERSIZED]
     for (steps, kept), behind in zip(ELIMINATIONS if found else (), PROMISING, strict=False):
         errors = {fit: data.error(fit.network) for fit in (refine(each, steps, 2e-3, 1e-3) for each in found)}
         if not min(errors.values()) < behind * rival:

@@ -14,13 +14,15 @@ from hwres.families.grown.cells.product import Product
 from hwres.families.grown.data import TrainingData
 from hwres.families.grown.margins import MOST_LEVELS
 from hwres.families.grown.network import Network, simplified
+from hwres.families.grown.starts.linear import solved
 from hwres.families.grown.writing import fitted
 from hwres.learn import descend
 
 SIZES = ((8, 8), (7, 6), (6, 5), (6, 4), (5, 4), (5, 3), (4, 3), (4, 2), (3, 2))  # depth and width
 PROBE, PROBE_STEPS = (5, 4), 70  # a small ladder shows whether a large one is worth its time
 LEAST_ROWS, LEAST_ERROR, PROMISING = 12_000, 5e-3, 2.5
-ROWS_PER_WEIGHT, ROWS_PER_STEP, STEPS = 100, 650, (200, 1400)
+ROWS_PER_WEIGHT, ROWS_PER_STEP, STEPS = 100, 1200, (200, 800)
+DRAWS = 3  # ladders differ by luck, which shows early
 PIECES = 8
 GAIN = 3.0  # of the strongest clips of a layer, at first
 
@@ -41,7 +43,9 @@ def network(data: TrainingData, budget: Budget, rival: float, rng: np.random.Gen
     for size in SIZES:
         net = _drawn(data, *size, rng)
         if budget.load(net) <= 1 and len(net.weights) * ROWS_PER_WEIGHT <= data.rows:
-            return _trained(net, data, int(np.clip(data.rows // ROWS_PER_STEP, *STEPS)), rng, True)
+            steps = int(np.clip(data.rows // ROWS_PER_STEP, *STEPS))
+            tried = (_trained(_drawn(data, *size, rng), data, steps // 8, rng, False) for _ in range(DRAWS))
+            return _trained(min(tried, key=data.error), data, steps, rng, True)
     return None
 
 
@@ -79,7 +83,7 @@ def _drawn(data: TrainingData, depth: int, width: int, rng: np.random.Generator)
     ]
     for output in net.outputs:
         net.extend(output, *(net.term(name, 0, 0.01 * rng.normal()) for name in every))
-    return simplified(net)
+    return solved(simplified(net), list(net.outputs), data.batch()).network
 
 
 def _trained(net: Network, data: TrainingData, steps: int, rng: np.random.Generator, last: bool) -> Network:

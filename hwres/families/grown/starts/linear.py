@@ -1,5 +1,6 @@
 """Linear state-space models in parallel sections, with integrators where the data call for them."""
 
+from copy import copy
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from hwres.families.grown.writing import NetworkFit, fitted
 from hwres.learn import Batch, refine
 
 MOVES = 2.0  # the factor by which integrated outputs have to explain the changes better
+RINGS = 1.3  # and that by which a longer memory has to lower the error
 DEARER = 1.04  # the factor by which each further pole has to lower the error
 
 
@@ -44,7 +46,10 @@ def state_spaces(data: TrainingData) -> list[StateSpace]:
     """A model of each order and likely form, or none for data that the first guesses do not serve."""
     if data.pairs[0] or data.problem.frozen or data.problem.segments[0].pooled:
         return []
-    models = _orders(data, guesses(data), Form.FADING)
+    guessed = guesses(data)
+    models = _orders(data, guessed, Form.FADING)
+    if models and not data.problem.slow:
+        models = _ringing(data, guessed, min(model.error for model in models)) or models
     if data.problem.slow:
         changes = data.differenced(max(data.longest_lag // 16, 1))
         rates = guesses(data, max(changes.lag // 8, 1))[:3]
@@ -67,6 +72,18 @@ def undifferenced(net: Network, data: TrainingData) -> Network:
         net = refine(fitted(net, data.differenced(lag).batch()), 4).network
         tried.append(solved(net, list(net.outputs), plain))
     return refine(min(tried, key=lambda fit: fit.error), 8, damping=1e-3).network
+
+
+def _ringing(data: TrainingData, guessed: list[Poles], rival: float) -> list[StateSpace]:
+    """If the device rings for longer than the data's batches allow for, lengthen those, and try again."""
+    best = min(guessed, key=lambda poles: poles.error * DEARER**poles.order)
+    lasting = 1 / (1 - max(np.abs(roots[roots.imag > 0]).max(initial=0) for roots in best.roots))
+    if 2 * lasting < data.memory:
+        return []
+    longer = copy(data).lengthen(lasting)
+    if not RINGS * _built(longer, best, Form.FADING).error < rival:
+        return []
+    return _orders(data.lengthen(lasting), guessed, Form.FADING)
 
 
 def relaxing(model: StateSpace) -> StateSpace:
@@ -96,7 +113,7 @@ def _orders(data: TrainingData, guessed: list[Poles], form: Form) -> list[StateS
 def solved(net: Network, cells: list[int], batch: Batch) -> NetworkFit:
     """The network with the best weights in these mixes, in which it has to be linear, and all else held."""
     held = net.copy()
-    held.fixed = frozenset(net.weights).difference(
+    held.fixed |= frozenset(net.weights).difference(
         term.weight for name in cells for term in net.cells[name].terms
     )
     found = refine(fitted(held, batch), 2).network
