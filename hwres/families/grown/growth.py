@@ -89,6 +89,13 @@ class Growth:
             or not math.isfinite(self.fit.error)
         )
 
+    @property
+    def leaves_noise(self) -> bool:
+        """Whether the last round was of no use, and the residual is white."""
+        residual = self.fit.residual.reshape(self.fit.batch.targets.shape).astype(float)
+        likeness = np.array([np.vdot(residual[lag:], residual[:-lag]) for lag in range(1, 9)])
+        return self.stale > 0 and np.mean(likeness**2) * residual.size < 4 * np.sum(residual**2) ** 2
+
     def rejects_best(self) -> bool:
         """Try the best network's loops, if that is still to do, and forget it if they are unsafe.
 
@@ -122,6 +129,7 @@ class Growth:
                 )
             self._adapt(self._round())
             self.stale = 0 if self.best.rank < (1 - LEAST_GAIN) * record else self.stale + 1 + 2 * self.level
+            self.stale += 2 * self.leaves_noise
         return self
 
     def _adapt(self, gain: float | None) -> None:

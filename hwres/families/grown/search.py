@@ -15,6 +15,7 @@ from hwres.progress import log, progress
 INTERVAL = 8  # rounds between two eliminations
 FIRST_ROUNDS = 5  # that a built start is given before the first
 FINALISTS = 3
+AGREE = 1.1
 HOPELESS = 3.0  # a run is given up if its error is this many times the best
 SEEN = 1.15  # the handicap of a network that was trained on the validation rows too
 BUILT_PRICE = 0.003
@@ -52,13 +53,19 @@ def _race(runs: list[Growth], work: float, rival: float) -> None:
     for done in progress(range(ROUNDS), "growing"):
         if done % INTERVAL == 0:
             # A run that was left behind comes back if the leaders turn out to be unsafe.
-            racing = _leaders(runs, max(FINALISTS - done // INTERVAL, 1))
+            racing = _leaders(runs, 1 if _at_noise(runs) else max(FINALISTS - done // INTERVAL, 1))
             racing = [run for run in racing if run.best.rank < HOPELESS * min(racing[0].best.rank, rival)]
             log.debug(
                 "racing %s", [(runs.index(run), f"{run.best.rank:.3g}", len(run.fit.free)) for run in racing]
             )
         for run in racing:
             run.advance(1, work)
+
+
+def _at_noise(runs: list[Growth]) -> bool:
+    """Whether the two best runs have stalled at the same white error, so that no other start can gain much."""
+    best = sorted(runs, key=lambda run: run.best.error)[:2]
+    return len(best) == 2 and best[1].best.error < AGREE * best[0].best.error and all(r.leaves_noise for r in best)
 
 
 def _leaders(runs: list[Growth], count: int) -> list[Growth]:
@@ -95,14 +102,14 @@ def _started(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> li
     forms = [sorted((m for m in linear if m.form is form), key=lambda model: model.rank) for form in Form]
     # Whether the device stores its input is settled by what grows on the best linear model of each form.
     grown = {start(scheduled.network(each[0]) or each[0].network, False): each for each in forms if each}
-    if not grown or data.margins:
+    if not grown or data.margins or _at_noise(runs):
         return runs
     models = grown[min(grown, key=lambda run: run.best.rank)]
     if models[0].form is Form.FADING:
         rival = min(run.best.error for run in runs)
         for net in wiener_hammerstein.networks(data, [model.poles for model in models[:2]], rival, rng(1)):
             start(net, False)
-    rival = min(run.best.error for run in runs)
+    rival, loops = min(run.best.error for run in runs), loops and not _at_noise(runs)
     for k, net in enumerate(feedback.networks(models, budget, rival, rng(2)) if loops else ()):
         start(net, True, 3 * (k < 2))
     return runs
