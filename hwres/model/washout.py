@@ -19,7 +19,7 @@ SETTLING = "settling"  # in a model's details: the samples that it needs, if its
 
 _HORIZONS = (512, 2048, 8192, 32_768)
 _RESTARTS = 6
-_SPARED_SHARE, _MOST_SPARED = 0.04, 2000
+_PLENTY, _SPARED_SHARE, _MOST_SPARED = 8192, 0.04, 2000  # of the rows beyond plenty, some can be spared
 _NEGLIGIBLE = 50  # samples' worth of the model's own error
 _MISLEADING = 0.25  # as a share of the error on all training rows
 
@@ -29,10 +29,11 @@ def settled(train: Callable[[int], Model], training: Dataset, least: int, dear: 
 
     Where a second training is `dear`, the first skips more rows. The model keeps the washout that it needs.
     """
-    spared = min(int(_SPARED_SHARE * np.median([len(u) for u in training.inputs])), _MOST_SPARED)
+    rows = np.mean([len(u) for u in training.inputs])
+    spared = int(np.clip(_SPARED_SHARE * (rows - _PLENTY), 0, _MOST_SPARED))
     model = train(washout := max(least, spared * dear))
     excess = _excess(model, training, washout)
-    needed, rows = np.count_nonzero(excess > _NEGLIGIBLE), np.mean([len(u) for u in training.inputs])
+    needed = np.count_nonzero(excess > _NEGLIGIBLE)
     misled = needed > washout and (needed > 2 * washout or excess[washout] > _MISLEADING * rows)
     if misled and (not dear or _errs_early(model, training, washout, int(needed))):
         log.info("the model takes %d samples to forget its start: training again", needed)

@@ -1,12 +1,13 @@
 """The loss of a decision: the square of how far an output strays toward another class's level."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hwres.graph.netlist import Flags, Reals
+from hwres.readout.segments import VALIDATION, Segment
 
 MOST_SLACK = 0.35  # of the gap between two levels; at a half the decision is wrong
 SAFE_ROWS = 0.8  # the most that may lie within the slack at first, since the others alone teach anything
@@ -38,6 +39,19 @@ class Margins:
         lowest = np.where(targets < self.low, -np.inf, targets - self.slack)
         highest = np.where(targets > self.high, np.inf, targets + self.slack)
         return np.asarray(outputs.clip(lowest, highest) - outputs, outputs.dtype)
+
+
+class Validated(NamedTuple):
+    mistakes: int
+    shortfalls: Reals  # mean squares, for each output
+
+
+def validated(rows: Segment, weights: Reals) -> Validated:
+    """How a readout decides on the validation rows, whose inputs are states."""
+    held = rows.roles == VALIDATION
+    targets, outputs = rows.targets[held], rows.inputs[held] @ weights[:, :-1].T + weights[:, -1]
+    short = Margins.widest(rows.targets).shortfall(targets, outputs)
+    return Validated(mistakes(targets, outputs), np.mean(short**2, axis=0))
 
 
 def mistakes(targets: Reals, outputs: Reals) -> int:

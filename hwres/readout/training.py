@@ -14,7 +14,7 @@ from hwres.fixed.rounding import to_codes
 from hwres.graph.netlist import Flags, Graph, Integers, Reals
 from hwres.progress import progress
 from hwres.readout.grid import Grid
-from hwres.readout.margins import Margins, mistakes, widened
+from hwres.readout.margins import validated, widened
 from hwres.readout.ridge import Readout, fit_ridge, solve
 from hwres.readout.segments import IGNORED, TRAIN, VALIDATION, Segment
 from hwres.readout.statistics import Statistics
@@ -61,7 +61,7 @@ def train(
     """The best readout on the grid, for states as shares of their full scales.
 
     With `imitated`, the nearest to that readout. Its errors are still those against the targets.
-    If it `decides` between classes, its errors are shortfalls, and it is trained on those where that validates.
+    One that `decides` between classes is trained on its margins if that validates, and judged by them.
     """
     statistics = accumulate(program, segments, measured)
 
@@ -73,25 +73,17 @@ def train(
     if not decides:
         return found
     rows = _sample(program, segments, measured, found.weights.size)
-    states, targets = np.ldexp(rows.inputs, 1 - program.width[program.states]), rows.targets
-    held, margins = rows.roles == VALIDATION, Margins.widest(targets)
-
-    def judged(weights: Reals) -> tuple[int, Reals]:
-        """The wrong decisions on the validation rows, and the mean squared shortfalls."""
-        outputs = states[held] @ weights[:, :-1].T + weights[:, -1]
-        return mistakes(targets[held], outputs), np.mean(
-            margins.shortfall(targets[held], outputs) ** 2, axis=0
-        )
-
-    if imitated is None:
-        everything = np.ones(found.weights.shape, bool) if mask is None else mask
-        plain = np.column_stack(solve(statistics[0], found.penalties, everything, None)[:2])
-        wide = widened(states[~held], targets[~held], plain, everything, found.penalties[0])
-        if judged(wide)[0] < judged(plain)[0]:
-            wider = imitating(widened(states, targets, found.ideal, everything, found.penalties[0]))
-            return replace(wider, penalties=found.penalties, errors=judged(wide)[1])
-        return replace(found, errors=judged(plain)[1])
-    return replace(found, errors=judged(found.rounded)[1])
+    if imitated is not None:
+        return replace(found, errors=validated(rows, imitated).shortfalls)
+    used, penalty = np.ones(found.weights.shape, bool) if mask is None else mask, found.penalties[0]
+    plain = np.column_stack(solve(statistics[0], found.penalties, used, None)[:2])
+    seen = rows.roles == TRAIN
+    before = validated(rows, plain)
+    after = validated(rows, widened(rows.inputs[seen], rows.targets[seen], plain, used, penalty))
+    if after.mistakes >= before.mistakes:
+        return replace(found, errors=before.shortfalls)
+    wider = imitating(widened(rows.inputs, rows.targets, found.ideal, used, penalty))
+    return replace(wider, penalties=found.penalties, errors=after.shortfalls)
 
 
 def _sample(
@@ -103,7 +95,8 @@ def _sample(
     rng, kept = np.random.default_rng(0), []
     for piece in _rows(program, segments, measured, _BATCH_WORDS // len(program.states) + 1):
         chosen = (piece.roles != IGNORED) & (rng.random(len(piece)) < most / scored)
-        kept.append((piece.inputs[chosen].astype(float), piece.targets[chosen], piece.roles[chosen]))
+        states = np.ldexp(piece.inputs[chosen], 1 - program.width[program.states])
+        kept.append((states, piece.targets[chosen], piece.roles[chosen]))
     return Segment(*map(np.concatenate, zip(*kept, strict=True)))  # type: ignore[arg-type]
 
 

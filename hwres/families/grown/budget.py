@@ -116,11 +116,10 @@ class Budget:
         shares: dict[str, Any] = {name: int(fraction * getattr(self, name)) for name in names}
         return replace(self, **shares, multipliers=fraction * self.multipliers)
 
-    @property
-    def generous(self) -> "Budget":
-        """For a network that has to be deep: most of the hard cap, unless the user chose the adders."""
+    def generous(self, share: float = 1.0) -> "Budget":
+        """For a network that has to be deep: this share of the hard cap, unless the user chose the adders."""
         usual = self.adders == usual_adders(self.most_adders // ADDERS_PER_MULTIPLICATION)
-        return replace(self, adders=max(self.adders, self.most_adders * 3 // 4)) if usual else self
+        return replace(self, adders=max(self.adders, int(share * self.most_adders))) if usual else self
 
     def products(self, net: Network) -> int:
         """The rest is for the readout and precise constants. A fixed readout is meant to spare DSPs."""

@@ -65,7 +65,11 @@ def _race(runs: list[Growth], work: float, rival: float) -> None:
 def _at_noise(runs: list[Growth]) -> bool:
     """Whether the two best runs have stalled at the same white error, so that no other start can gain much."""
     best = sorted(runs, key=lambda run: run.best.error)[:2]
-    return len(best) == 2 and best[1].best.error < AGREE * best[0].best.error and all(r.leaves_noise for r in best)
+    return (
+        len(best) == 2
+        and best[1].best.error < AGREE * best[0].best.error
+        and all(r.leaves_noise for r in best)
+    )
 
 
 def _leaders(runs: list[Growth], count: int) -> list[Growth]:

@@ -37,7 +37,7 @@ def network(data: TrainingData, budget: Budget, rng: np.random.Generator) -> Net
         return None
     stages: list[tuple[Network, float]] = []
     for net in _deepened(data, levels, rng) if len(levels) <= MOST_LEVELS else ():
-        if budget.generous.load(net) > 1 or len(net.weights) * ROWS_PER_WEIGHT > data.rows:
+        if budget.generous(3 / 4).load(net) > 1 or len(net.weights) * ROWS_PER_WEIGHT > data.rows:
             break
         error = fitted(net, data.batch(data.top)).noise
         if stages and not error < GAINING * stages[-1][1]:

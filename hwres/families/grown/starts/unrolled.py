@@ -26,10 +26,7 @@ from hwres.families.grown.writing import fitted
 from hwres.learn import refine
 from hwres.learn.rounding import approximations
 
-STAGES = (
-    20,
-    48,
-)  # a loop must be small enough to be copied this often, and is copied no more often than this
+STAGES = 20, 48  # a loop must be small enough for the first count of copies, and gets at most the second
 ROUNDS = 12
 CLOSE = 0.02  # the chain may add this share of the loop's own error
 DOUBT = 1.1
@@ -40,6 +37,7 @@ def networks(model: StateSpace, budget: Budget, rival: float, rng: np.random.Gen
     data, net, (hub,) = model.data, model.network.copy(), model.states
     cube = Product.cube(net, Term(net.add(Cell((net.term(hub, 1, 0.5),)))))
     net.extend(hub, *net.biases(), net.term(cube.operands[0].source, 0, 0.0), net.term(net.add(cube), 0, 0.0))
+    budget = budget.generous()
     part = budget.share(max(1 / STAGES[0], min(8 / budget.multiplications, 1)))
     run = Growth(data, simplified(net), replace(part, adders=part.most_adders, loop_delay=1), rng, True)
     if not run.best.error < 10 * rival:
@@ -50,9 +48,8 @@ def networks(model: StateSpace, budget: Budget, rival: float, rng: np.random.Gen
     # Every term of the loop is paid for in each stage, so a simpler one gets the benefit of the doubt.
     loop = next(each.network for each in loops if each.error <= DOUBT * least)
     loop = refine(fitted(loop, data.batch(data.top)), 4).network
-    parts = (budget.share(share) for share in (1, 1 / 2, 1 / 4))
     return list(
-        filter(None, (_shortest(data, loop, hub, replace(part, adders=part.most_adders)) for part in parts))
+        filter(None, (_shortest(data, loop, hub, budget.share(share)) for share in (1, 1 / 2, 1 / 4)))
     )
 
 
