@@ -54,7 +54,7 @@ def _wildness(rivals: list[Network], data: TrainingData) -> Callable[[Network], 
     ]
 
     def outputs(net: Network) -> Reals:
-        return np.nan_to_num(np.vstack([fitted(net, other).outputs for other in others]).astype(float))
+        return np.asarray(np.nan_to_num(np.vstack([fitted(net, other).outputs for other in others])), float)
 
     answers = np.array([outputs(net) for net in rivals])
     median = np.median(answers, axis=0)

@@ -63,7 +63,7 @@ def _race(runs: list[Growth], work: float, rival: float) -> None:
 
 
 def _at_noise(runs: list[Growth]) -> bool:
-    """Whether the two best runs have stalled at the same white error, so that no other start can gain much."""
+    """Whether the two best runs have stalled at the same white error, which no other start will lower."""
     best = sorted(runs, key=lambda run: run.best.error)[:2]
     return (
         len(best) == 2

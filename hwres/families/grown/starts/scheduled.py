@@ -22,7 +22,7 @@ def network(model: StateSpace) -> Network | None:
     model = relaxing(model) if model.form is Form.STORING else model
     net, data = model.network.copy(), model.data
     slow, fit = [net.inputs[channel] for channel in data.conditions], fitted(net, data.batch())
-    curves, stores = [], [name for name, cell in net.cells.items() if not cell.FORGETS]
+    curves, stores = list[int](), [name for name, cell in net.cells.items() if not cell.FORGETS]
     if not (slow or stores) or data.lag:
         return None
     for name in stores:
