@@ -7,7 +7,6 @@ Every row of `values` is one wire: the sum of its terms, clamped, and then perha
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from hwres.engine.lanes import compiled
@@ -29,6 +28,16 @@ class Code(NamedTuple):
     tables: Integers  # where in `entries` each row finds the value for a sum of zero, or NO_TABLE
     entries: Reals
     ends: Integers  # rows r to ends[r] have to be stepped together, since they feed back
+
+
+class Room(NamedTuple):
+    """For the terms that feed back in one loop: which they are, and where each row's end."""
+
+    inner: Integers
+    counts: Integers
+    left: Integers  # where each finds its operands, less the time
+    right: Integers
+    coefficients: Reals
 
 
 @compiled(cache=True, fastmath=True)
@@ -66,25 +75,25 @@ def _shaped(total: float, low: float, high: float, table: int, entries: Reals) -
     return total if table == NO_TABLE else entries[table + int(np.floor(total))]
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@compiled(cache=True, fastmath={"contract", "reassoc"})
 def _step(
-    code: Code, values: Signals, first: int, inner: Integers, counts: Integers, start: int, stop: int
+    code: Code, values: Signals, flat: Signals, first: int, last: int, start: int, stop: int, room: Room
 ) -> None:
-    """Add the `inner` terms, which read within a loop, a sample at a time. `counts` ends each row's."""
-    length, flat, terms = values.shape[1], values.ravel(), code.terms[inner]
-    left, right = terms[:, 0] * length - terms[:, 1], terms[:, 2] * length - terms[:, 3]
-    lags, given = np.maximum(terms[:, 1], terms[:, 3]), code.coefficients[inner]
-    coefficients, filled = given.copy(), start + lags.max()
+    """Add the terms that read within a loop, a sample at a time."""
+    inner, counts, left, right, coefficients = room
+    length, filled = values.shape[1], start
+    for k in range(counts[last]):
+        filled = max(filled, start + code.terms[inner[k], 1], start + code.terms[inner[k], 3])
     for t in range(start, stop):
-        for k in range(len(given) if t <= filled else 0):  # a term counts once its past lies in the window
-            coefficients[k] = given[k] * (t - lags[k] >= start)
-            left[k] = terms[k, 0] * length - min(terms[k, 1], t - start)
-            right[k] = terms[k, 2] * length - min(terms[k, 3], t - start)
+        for k in range(counts[last] if t <= filled else 0):  # a term counts once its past lies in the window
+            term = code.terms[inner[k]]
+            coefficients[k] = code.coefficients[inner[k]] * (t - max(term[1], term[3]) >= start)
+            left[k] = term[0] * length - min(term[1], t - start)
+            right[k] = term[2] * length - min(term[3], t - start)
         k = 0
-        for n in range(len(counts)):
-            row = np.uint64(first + n)
+        for row in range(np.uint64(first), np.uint64(last + 1)):
             total = np.float64(values[row, t])
-            while k < counts[n]:
+            while k < counts[row]:
                 at = np.uint64(k)
                 total += coefficients[at] * (flat[np.uint64(right[at] + t)] * flat[np.uint64(left[at] + t)])
                 k += 1
@@ -93,42 +102,60 @@ def _step(
             )
 
 
-@njit(cache=True, nogil=True)
 def run(code: Code, values: Signals, windows: Integers, first: int, bits: int) -> None:
     """Fill in the rows from `first` on: a whole signal at a time, but for the terms that feed back."""
-    inner, counts = np.empty(len(code.terms), np.int64), np.empty(len(values), np.int64)
+    inner, counts, left, right = np.empty((4, max(len(code.terms), len(values))), np.int64)
+    _run(
+        code,
+        values,
+        values.ravel(),
+        windows,
+        first,
+        bits,
+        Room(inner, counts, left, right, np.empty(len(inner))),
+    )
+
+
+@compiled(cache=True, nogil=True)
+def _run(
+    code: Code, values: Signals, flat: Signals, windows: Integers, first: int, bits: int, room: Room
+) -> None:
     while first < len(values):
-        last, count, poles = code.ends[first], 0, np.zeros(3)
+        last, count, a1, a2, plain = code.ends[first], 0, 0.0, 0.0, True
         for row in range(first, last + 1):
-            values[row] = 0
+            signal = values[row]
+            for t in range(len(signal)):
+                signal[t] = 0
             for k in range(code.starts[row], code.starts[row + 1]):
-                left, lag, right, other = code.terms[k]
+                left, lag, right, other = (
+                    code.terms[k, 0],
+                    code.terms[k, 1],
+                    code.terms[k, 2],
+                    code.terms[k, 3],
+                )
                 if max(left, right) >= first:
-                    inner[count], count = k, count + 1
-                    simple = right == 0 and other == 0 and lag <= 2
-                    poles[lag if simple else 0] += code.coefficients[k] if simple else 1
+                    room.inner[count], count = k, count + 1
+                    plain = plain and right == 0 and other == 0 and lag <= 2
+                    a1, a2 = a1 + code.coefficients[k] * (lag == 1), a2 + code.coefficients[k] * (lag == 2)
                     continue
                 for w in range(len(windows) - 1):
-                    span = slice(windows[w], windows[w + 1])
+                    start, stop = windows[w], windows[w + 1]
                     _add(
-                        values[row, span],
+                        signal[start:stop],
                         code.coefficients[k],
-                        values[left, span],
+                        values[left][start:],
                         lag,
-                        values[right, span],
+                        values[right][start:],
                         other,
                     )
-            counts[row] = count
+            room.counts[row] = count
         low, high, table = code.bounds[first, 0], code.bounds[first, 1], code.tables[first]
-        bent = low > -UNBOUNDED or high < UNBOUNDED
+        signal, bent = values[first], low > -UNBOUNDED or high < UNBOUNDED
         for w in range(len(windows) - 1 if count else 0):
-            if last == first and not (bent or poles[0]):
-                _filter(values[first, windows[w] : windows[w + 1]], poles[1], poles[2])
+            if last == first and plain and not bent:
+                _filter(signal[windows[w] : windows[w + 1]], a1, a2)
             else:
-                _step(
-                    code, values, first, inner[:count], counts[first : last + 1], windows[w], windows[w + 1]
-                )
-        signal = values[first]
+                _step(code, values, flat, first, last, windows[w], windows[w + 1], room)
         if not count and table != NO_TABLE:
             for t in range(len(signal)):
                 signal[t] = _shaped(signal[t], low, high, table, code.entries)
@@ -140,25 +167,25 @@ def run(code: Code, values: Signals, windows: Integers, first: int, bits: int) -
         first = last + 1
 
 
-@njit(cache=True)
-def feeding(code: Code, outputs: Integers) -> Flags:
-    """The rows whose change reaches the outputs. A table is flat between its steps."""
-    live, changed = np.zeros(len(code.tables), np.bool_), True
-    live[outputs] = True
+@compiled(cache=True)
+def spread(marked: Flags, targets: Integers, sources: Integers) -> None:
+    """Mark the target of each pair whose source is marked, until no more are."""
+    changed = True
     while changed:
         changed = False
-        for row in range(len(live) - 1, 0, -1):
-            for k in range(code.starts[row], code.starts[row + 1] if live[row] else 0):
-                for source in code.terms[k, ::2]:
-                    if source and not live[source] and code.tables[source] == NO_TABLE:
-                        live[source], changed = True, changed or source > row
-    return live
+        for k in range(len(targets)):
+            if marked[sources[k]] and not marked[targets[k]]:
+                marked[targets[k]] = changed = True
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def adjoints(code: Code, values: Signals, windows: Integers, live: Flags, wanted: Signals) -> None:
-    """Carry `wanted`, set at the outputs, back to the sum of each row: the transpose of `sensitivities`."""
-    rows = np.flatnonzero(live)[::-1]
+@compiled(cache=True, nogil=True, fastmath=True)
+def adjoints(
+    code: Code, values: Signals, windows: Integers, live: Flags, rows: Integers, wanted: Signals
+) -> None:
+    """Carry `wanted`, set at the outputs, back to the sum of each row: the transpose of `sensitivities`.
+
+    `rows` are the `live` ones, the last first.
+    """
     for w in range(len(windows) - 1):
         for t in range(windows[w + 1] - 1, windows[w] - 1, -1):
             for row in rows:

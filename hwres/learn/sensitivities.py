@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from hwres.engine.lanes import LANES, compiled, load, splat, store
 from hwres.engine.threads import in_threads
 from hwres.graph.netlist import Flags, Integers, Reals
-from hwres.learn.kernels import Code, Signals
+from hwres.learn.kernels import Code, Signals, spread
 
 COLUMNS = 2 * LANES  # sensitivities that are carried together
 THREADED_WORK = 600_000  # terms times samples: less is done before a thread has started
@@ -76,7 +75,7 @@ def _planned(
     moved[where[:, 1]] = True
     slots = COLUMNS * np.cumsum(moved) * moved
     moved &= live
-    _spread(moved, edges)
+    spread(moved, edges[:, 0].copy(), edges[:, 1].copy())
     row, source, lag, other, other_lag, term = edges[moved[edges[:, 1]]].T
     np.maximum.at(reach, source, lag)
     masks = (1 << np.frexp(reach)[1].astype(np.int64)) - 1
@@ -92,16 +91,6 @@ def _planned(
         factors.astype(np.float32),
         np.column_stack([rings[outputs], masks[outputs]]),
     )
-
-
-@njit(cache=True)
-def _spread(moved: Flags, edges: Integers) -> None:
-    changed = True
-    while changed:
-        changed = False
-        for k in range(len(edges)):
-            if moved[edges[k, 1]] and not moved[edges[k, 0]]:
-                moved[edges[k, 0]] = changed = True
 
 
 @compiled(cache=True, fastmath=True)

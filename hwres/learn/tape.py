@@ -111,7 +111,12 @@ class Tape:
 
     @cached_property
     def _live(self) -> Flags:
-        return np.asarray(kernels.feeding(self._code(self.trainable.weights), self.outputs))
+        """The rows whose change reaches the outputs. A table is flat between its steps."""
+        live, sources = np.zeros(self.size, np.bool_), self._reads[::-1, ::2].ravel()
+        smooth = (sources != ONE) & (self._tables[sources] == NO_TABLE)
+        live[self.outputs] = True
+        kernels.spread(live, sources[smooth], self._owners[::-1].repeat(2)[smooth])
+        return live
 
     def run(self, batch: Batch, weights: Reals, known: Signals | None = None) -> Signals:
         """Every row at every sample. `known` holds the first rows, from a graph that this one extends."""
@@ -140,7 +145,8 @@ class Tape:
         """For each row, the signal whose addition would cancel `residual` fastest."""
         wanted = np.zeros(values.shape, np.float32)
         wanted[np.ix_(self.outputs, batch.rows)] = residual.reshape(batch.targets.shape).T
-        kernels.adjoints(self._code(weights), values, batch.windows, self._live, wanted)
+        rows = np.flatnonzero(self._live)[::-1].copy()
+        kernels.adjoints(self._code(weights), values, batch.windows, self._live, rows, wanted)
         return wanted
 
 
