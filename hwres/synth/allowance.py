@@ -17,7 +17,8 @@ USUAL_MULTIPLIERS = 256  # unless asked for, more buys little for a much longer 
 LEAST_LOGIC, LEAST_BITS = 4, 10
 AIM = 0.96  # of a limit, since the next model will differ
 SHELL_LUTS = 400
-SPARE_BITS = 7.5  # beyond those of the error itself: for peaks, and for the rounding of many signals
+PROBE = 1.15  # prices are rough, so a model that fills its room may have a better rival that fits too
+SPARE_BITS = 7.0  # beyond those of the error itself: for peaks, and for the rounding of many signals
 
 # A parallel core, at the clocks of an ECP5 of speed grade 8.
 NONLINEAR_MHZ, PIPELINED_MHZ, STAGES_PER_LOOP = 60.0, 110.0, 2
@@ -107,10 +108,11 @@ class Allowance:
             for_logic = max((loads.logic - shell) / max(1 - shell, 0.1), late, slow * (slow > 1), loads.brams)
             for_multipliers, used = loads.dsps, found.resources.dsps / found.options.samples_per_clock
         most_multipliers, most_logic = _ceilings(self.target, self.given)
+        is_filled = self.given.family == "grown" and self.target.luts and 0.8 <= for_logic <= 1
         return replace(
             self,
             multipliers=min(_scaled(self.multipliers, used, for_multipliers), most_multipliers),
-            logic=min(_scaled(self.logic, spent, for_logic), most_logic),
+            logic=min(PROBE * self.logic if is_filled else _scaled(self.logic, spent, for_logic), most_logic),
             loop_delay=delay,
             nonlinear_loops=nonlinear,
             words=self.words and self.words / max(loads.brams / AIM, 1),

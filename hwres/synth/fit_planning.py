@@ -19,6 +19,7 @@ from hwres.synth.planning import best_core, cores, remedies, stated_options
 from hwres.synth.target import LIMITS, Target
 
 USUAL_FITS, MOST_FITS = 4, 9  # for each kind of core: once one fits, and while none does
+QUICK_FITS, QUICK_LOGIC = 7, 250  # a small model is quick to fit, and more a matter of luck
 SMALL_BUDGET = 32
 _DATA = "labels", "reservoir"  # the keywords of `fit` that are no settings
 
@@ -79,7 +80,8 @@ def _search(allowance: Allowance, keywords: dict[str, Any]) -> Iterator[_Attempt
     tried: list[dict[str, Any]] = []
     attempts: list[_Attempt] = []
     while (settings := allowance.settings()) not in tried:
-        if len(tried) >= (USUAL_FITS if any(attempt.core for attempt in attempts) else MOST_FITS):
+        usual = QUICK_FITS if allowance.logic < QUICK_LOGIC and allowance.target.luts else USUAL_FITS
+        if len(tried) >= (usual if any(attempt.core for attempt in attempts) else MOST_FITS):
             return
         tried.append(settings)
         sizes = ", ".join(
@@ -99,11 +101,24 @@ def _search(allowance: Allowance, keywords: dict[str, Any]) -> Iterator[_Attempt
         log.info("%s", f"it takes an estimated {attempt.core}" if attempt.core else attempt.remedy)
         yield attempt
         attempts.append(attempt)
-        first = attempts[0]
+        first, allowance = attempts[0], _bracketed(allowance, attempts)
         if attempt is first and not model.targets and _is_short_of_logic(first, allowance):
             allowance = allowance.narrowed(first.error)
         elif allowance.bits < first.allowance.bits and _suffers_from_rounding(attempt, first):
             allowance = allowance.with_bits(min(allowance.bits + 2, first.allowance.bits))
+
+
+def _bracketed(allowance: Allowance, attempts: list[_Attempt]) -> Allowance:
+    """A miss shows little once a smaller model has fitted: go half way back to that one, and no further."""
+    missed = attempts[-1].allowance
+    fitted = [each.allowance for each in attempts if each.core and each.allowance.bits == missed.bits]
+    most = max(
+        (each for each in fitted if each.logic < missed.logic), key=lambda each: each.logic, default=None
+    )
+    if attempts[-1].core or not most:
+        return allowance
+    multipliers = min(most.multipliers, allowance.multipliers)
+    return replace(most, multipliers=multipliers, logic=(most.logic * missed.logic) ** 0.5)
 
 
 def _judged(allowance: Allowance, model: Model) -> tuple[_Attempt, Allowance]:

@@ -22,6 +22,7 @@ from hwres.learn.rounding import Room
 
 SIGNIFICANCE = 6.0  # a weight must explain this many samples' worth of noise
 BUDGET_PER_OUTPUT, LARGEST_DEFAULT = 64, 1024  # without a budget
+LEAST_DIGITS, OUTPUT_ADDERS = 1.5, 4
 SHORT_MEMORY = 16  # each doubling of a time constant beyond this counts as one more weight
 
 
@@ -134,7 +135,18 @@ class Budget:
         )
         spare = self.multiplications - self.products(net) - net.output_count
         least = 0 if self.fixed_readout else max(0, min(spare, 12 * net.output_count, readout))
-        return Room(self.multiplications, self.most_adders, readout, least, self.fixed_readout)
+        return Room(self.multiplications, self._digits(net), readout, least, self.fixed_readout)
+
+    def _digits(self, net: Network) -> int:
+        """The adders for rounding. At a chip's prices, that is what the other logic leaves of the allowance."""
+        if self.prices == Prices():
+            return self.most_adders
+        bare, single = (
+            replace(self, prices=self.prices._replace(constant=c)).cost(net).adders for c in (0, 1)
+        )
+        digits = max((self.adders - bare) / max(single - bare, 1), LEAST_DIGITS)
+        counted = replace(self, prices=Prices(constant=digits, delay=0)).cost(net).adders
+        return min(math.ceil(counted) + OUTPUT_ADDERS * net.output_count, self.most_adders)
 
     def term(self, net: Network, cell: Cell, term: Term, held: int = 0) -> Cost:
         """One more term, whose source is already `held` for so many samples."""
