@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from hwres.devices import Device, find_device
 from hwres.errors import CheckError, InputError
-from hwres.families.settings import CUSTOM
+from hwres.families.settings import CUSTOM, Settings
 from hwres.model import Model, fit
 from hwres.model.arrays import Data
+from hwres.model.predistortion import predistorter
 from hwres.progress import log
 from hwres.schedule import CoreOptions
 from hwres.synth.allowance import Allowance, allowances
@@ -51,6 +53,11 @@ def fit_for(
     The keywords are those of `hwres.fit`, and the limits of `Target`. Settings that are given are kept, and
     `budget` is one more cap. The plan is in `details["plan"]`. If nothing fits, CheckError says what would.
     """
+    bench, through = settings.pop("bench", None), settings.pop("through", None)
+    if bench is not None or through is not None:  # the device is played once, however often the drive is fitted
+        given = _split(device, sample_rate, settings)[1]
+        train = partial(fit_for, device, sample_rate, **settings)
+        return predistorter(inputs, train, Settings.of(given), bench, through)
     data = {name: settings.pop(name) for name in _DATA if name in settings}
     if data.get("reservoir"):
         settings.setdefault("family", CUSTOM)
