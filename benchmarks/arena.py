@@ -51,7 +51,9 @@ def main():
     for part in args.parts:
         for seed in range(1 if part == "core" else args.seeds):
             start, model = time.process_time(), trained(args.folder, part, seed)
-            size = f"{model.cost.products + model.cost.weights} products and weights, {model.cost.adders} adders"
+            size = (
+                f"{model.cost.products + model.cost.weights} products and weights, {model.cost.adders} adders"
+            )
             taken = time.process_time() - start
             print(f"{part}, seed {seed}: {judged(args.folder, model)}; {size}; {taken:.0f} s", flush=True)
             if part == "core":

@@ -27,6 +27,7 @@ class Problem:
     frozen: Graph | None = None
     repeats: float = 1.0  # how often slow recordings play the same input
     simpler: "Problem | None" = None  # the same data without the device or filter in `frozen`, to search on
+    floor: float = 0.0  # an NMSE below this is not worth any logic
     decides: bool = False  # the targets are the levels of classes, and only the nearest one matters
 
     @property

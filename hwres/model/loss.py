@@ -21,12 +21,14 @@ _MOST_VALUES = 1 << 25  # of states, which are held in memory to be filtered
 class Loss:
     """The readout's outputs pass through `graph`, which ends in the filter `taps`.
 
-    If the graph holds a device, `wanted` says what that should give for a segment's inputs.
+    If the graph holds a model of a device, `wanted` says what that should give for a segment's inputs, and
+    an NMSE below `floor` would only serve the model's own errors.
     """
 
     taps: Reals
     graph: Graph
     wanted: Callable[[Reals], Reals] | None = None
+    floor: float = 0.0
 
     @classmethod
     def weighted(cls, taps: Reals, channels: int) -> "Loss":

@@ -58,6 +58,8 @@ def _posed(problem: Problem, loss: Loss | None) -> Problem:
     if loss is None or problem.settings.family != "grown" or problem.settings.options.get("linear"):
         return problem
 
+    problem = replace(problem, floor=loss.floor)
+
     def behind(each: Loss) -> Problem:
         return replace(problem, segments=tuple(map(each.behind, problem.segments)), frozen=each.graph)
 

@@ -162,7 +162,8 @@ class Inverse(Task):
             values = ranges.mean(axis=1) + np.ptp(ranges, axis=1) / 2 * inputs
             return np.pad(scaling.shares(outputs, values), ((late, 0), (0, 0)))[: len(inputs)]
 
-        return Loss(taps, with_filter(g, taps, self.device.add_to(g, drive, outputs)), wanted)
+        floor = self.device.model.details.get("validation_nmse", 0) / 10
+        return Loss(taps, with_filter(g, taps, self.device.add_to(g, drive, outputs)), wanted, floor)
 
     def stage_multiplications(self, channels: int, paired: bool) -> int:
         return limiter_multiplications(channels, paired)

@@ -109,7 +109,7 @@ class TrainingData:
             targets=targets,
             bits=self.bits,
             frozen=self.frozen,
-            floor=4.0 ** (min(self.bits / 3, 6) - self.bits),  # what rounding leaves, and some to spare
+            floor=self.problem.floor + 4.0 ** (min(self.bits / 3, 6) - self.bits),  # rounding leaves less
             events=self.events,
             margins=self.margins,
         )

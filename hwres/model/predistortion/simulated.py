@@ -20,7 +20,7 @@ _BINS = 256
 _EMPTY = 10**-3.5  # of the mean power density: a bin below this is empty, and dither fills it to this
 _STEPS = 16
 _BUDGET, _LOOK_AHEAD = 48, 16  # of a device's model; a recording that was lined up is not quite causal
-_MOST_ROWS = 1 << 15
+_LEAST_ROWS, _MOST_ROWS, _DRAWS = 8000, 1 << 15, 32
 _EXPLAINED = 4  # the factor by which a model has to beat a linear one, for its distortion to be believed
 
 
@@ -83,7 +83,24 @@ def lessons(
     first, best = device.ideal_drive(wanted)
     if best.error(wanted) > first.error(wanted) / _EXPLAINED:
         return turned
-    return with_signals(recorded, wanted, best.drive), device
+    taught: list[Training] = [with_signals(recorded, wanted, best.drive)]
+    for seed in range(
+        _LEAST_ROWS // len(u)
+    ):  # a short signal has too few crests, but the model can play more
+        wanted = _alike(u, np.random.default_rng([1, seed])) + dither
+        taught.append(with_signals(recorded, wanted, device.ideal_drive(wanted)[1].drive))
+    joint = {
+        name: sum((getattr(each, name) for each in taught), ()) for name in ("inputs", "targets", "plans")
+    }
+    return replace(recorded, **joint), device
+
+
+def _alike(u: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Another signal with the same spectrum and peak, and many crests that come near it."""
+    whites = np.fft.fft(rng.normal(size=(_DRAWS, len(u.view(float)))).view(u.dtype))
+    others = np.fft.ifft(np.fft.fft(u - u.mean()) * whites / np.abs(whites)) + u.mean()
+    other = min(others if np.iscomplexobj(u) else others.real, key=lambda each: np.abs(each).max())
+    return np.asarray(other * np.abs(u).max() / np.abs(other).max())
 
 
 def _static_response(u: np.ndarray, y: np.ndarray, dither: np.ndarray) -> np.ndarray:
