@@ -73,6 +73,14 @@ def round_weights(fit: AnyFit, room: Room, bits: int) -> Rounded[AnyFit] | None:
         fit, count = min(trials, key=lambda trial: trial[0].error)
     indices = np.arange(len(fit.weights))
     precise = np.isin(indices, [index for index, digits in count.digits.items() if digits == PRECISE])
+    # Even a multiplier's constant has only so many bits, which a slow pole feels. The coarsest go first.
+    poles = precise & np.isin(indices, list(count.poles))
+    for chosen in (poles & (np.abs(fit.weights) >= 1), poles & (np.abs(fit.weights) < 1)):
+        if chosen.any():
+            mantissas, exponents = np.frexp(fit.weights)
+            snapped = np.ldexp(np.trunc(np.ldexp(mantissas, bits - 1)), exponents - bits + 1)
+            trainable = replace(fit.trainable, free=fit.trainable.free & ~chosen)
+            fit = refine(replace(fit, trainable=trainable, weights=np.where(chosen, snapped, fit.weights)), 4)
     return Rounded(fit, np.isin(indices, count.reloadable), precise, count.extra)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hwres.data import Dataset
-from hwres.errors import InputError
+from hwres.errors import CheckError, InputError
 from hwres.families.settings import CUSTOM, MIN_BITS
 from hwres.fixed import quantize
 from hwres.graph import Op
@@ -136,7 +136,7 @@ def _curve(sizes: Iterable[int], name: str, measure: Callable[[int], Point], met
         try:
             point = measure(size)
             points[point.size] = point
-        except InputError as error:
+        except (InputError, CheckError) as error:
             refused.append(f"With {name} = {size:,}: {error}.")
     if not points:
         return Curve(not_run=f"No size could be tried. {refused[-1]}")

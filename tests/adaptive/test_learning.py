@@ -173,6 +173,12 @@ def test_recordings_under_several_conditions_show_which_features_matter():
     assert errors[1] < errors[0] / 100
 
 
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_no_seed_gives_an_equaliser_that_cannot_follow_a_large_change(seed):
+    model = fit(*channel(1500), units=5, adaptive=True, seed=seed)
+    assert squared_errors(model.stream(), *other_channel(6000))[4000:].mean() < 0.05
+
+
 @pytest.mark.parametrize("family", ["grown", "sigsas", "signature", "rsig", "esn"])
 @pytest.mark.slow
 def test_every_family_learns(family):

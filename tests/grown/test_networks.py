@@ -22,7 +22,8 @@ from hwres.families.grown.margins import widened
 from hwres.families.grown.network import Network, normalised, simplified
 from hwres.families.grown.prune import prune
 from hwres.families.grown.writing import fitted
-from hwres.learn import refine
+from hwres.learn import Batch, refine
+from hwres.learn.rounding import Room, round_weights
 from tests.learn.helpers import U, assert_derivatives, batch_of, late
 
 BUDGET = Budget(multiplications=32, adders=128, most_adders=256, readout=32)
@@ -190,3 +191,16 @@ def test_a_resonance_that_is_damped_to_the_limit_keeps_its_frequency():
     pole = 0.9999 * np.exp(0.05j)
     allowed = Filter(slowest=100).stable([2 * pole.real, -(abs(pole) ** 2)])
     assert max(np.roots([1, *np.negative(allowed)]), key=np.imag) == pytest.approx(0.99 * np.exp(0.05j))
+
+
+def test_a_slow_pole_is_rounded_to_what_a_multipliers_constant_holds():
+    net, pole = Network.blank(1, 1), 0.9993 * np.exp(0.002j)
+    state = filtered(net, [net.term(net.inputs[0], 0, 2.0**-12)], [2 * pole.real, -(abs(pole) ** 2)])
+    net.extend(net.outputs[0], net.term(state))
+    net, u = simplified(net), np.random.default_rng(0).uniform(-1, 1, (1, 8000)).astype(np.float32)
+    batch = Batch(u, np.array([0, 8000]), np.arange(8000), np.zeros((8000, 1), np.float32))
+    rounded = round_weights(
+        fitted(net, replace(batch, targets=fitted(net, batch).outputs)), Room(8, 64, 1), 18
+    )
+    held = np.ldexp(np.frexp(rounded.fit.weights[rounded.precise])[0], 17)
+    assert len(held) and (held == held.round()).all()

@@ -187,6 +187,18 @@ def test_word_length_curve_predicts_a_fit_at_that_length():
     assert narrow.width[narrow.states].max() == 8
 
 
+def test_a_size_that_fixed_point_ruins_is_left_off_a_curve():
+    def measure(bits):
+        if bits < 12:
+            raise CheckError("fixed point ruins this model")
+        return tradeoffs.Point(bits, 0.1)
+
+    curve = tradeoffs._curve([8, 12], "bits", measure, "")
+    assert [point.size for point in curve.points] == [12] and "bits = 8: fixed point ruins" in curve.refused[
+        0
+    ]
+
+
 def test_budget_curve_is_of_real_fits(model):
     curve = tradeoffs.against_budget(model, model.dataset(U, Y), [1, 7, 20], trained_on_all=False)
     fits = [hwres.fit(U, Y, family="sigsas", budget=budget) for budget in (7, 20)]

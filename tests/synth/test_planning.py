@@ -9,9 +9,10 @@ import pytest
 from hwres.cli import main
 from hwres.cli.planning import sample_rate
 from hwres.errors import CheckError, InputError
-from hwres.model import fit
+from hwres.model import Bench, fit
 from hwres.schedule import CoreOptions, schedule
 from hwres.synth import check_fits, estimate, find_device, fit_for, plan_core, plan_fit, synth
+from tests.systems import carrier
 
 
 @pytest.fixture(autouse=True)
@@ -120,6 +121,21 @@ def test_a_fit_for_a_chip_gives_a_core_within_every_limit(recording, device, rat
     assert found.resources.dsps <= limits.get("dsps", np.inf)
     assert found.latency <= limits.get("max_latency", np.inf)
     assert model.details["score"]["nmse"] < 0.01  # a linear model leaves 0.03
+
+
+@pytest.mark.slow
+def test_a_predistorter_for_a_chip_plays_the_bench_once_for_all_its_fits():
+    plays = []
+
+    def amplifier(drive):
+        plays.append(drive)
+        return drive / (1 + 0.1 * np.abs(drive) ** 2)
+
+    bench = Bench(amplifier, captures=5, aligned=True)
+    model = fit_for("ecp5-25", 50e6, carrier(2048), inverse=True, bench=bench, luts=1500, dsps=10)
+    first, *_, last = model.details["captures"]
+    assert len(plays) <= 5 and model.details["plan"]["estimate"]["luts"] <= 1500
+    assert last["nmse_db"] < first["nmse_db"] - 6
 
 
 def test_a_random_reservoir_is_sized_too_and_given_settings_are_kept(recording):

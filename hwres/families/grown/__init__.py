@@ -66,10 +66,8 @@ def _grown(problem: Problem, budget: Budget) -> list[Candidate]:
             if candidate:
                 candidates.append(candidate)
                 most = SMALLER * adders
-                if (
-                    candidate.weights is not None and not problem.frozen
-                ):  # a rival chosen by error would undo it
-                    return candidates
+                if candidate.weights is not None and not (snapshot.final or data.margins or data.frozen):
+                    return candidates  # its margins were widened, which a rival chosen by error would undo
     return candidates + list(filter(None, (_candidate(each, data, budget, details) for each in linear)))
 
 

@@ -138,7 +138,7 @@ class Budget:
         return Room(self.multiplications, self._digits(net), readout, least, self.fixed_readout)
 
     def _digits(self, net: Network) -> int:
-        """The adders for rounding. At a chip's prices, that is what the other logic leaves of the allowance."""
+        """The adders for rounding. At a chip's prices, they are what the other logic leaves."""
         if self.prices == Prices():
             return self.most_adders
         bare, single = (

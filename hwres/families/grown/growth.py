@@ -21,11 +21,11 @@ WORTH = 0.04  # at the last price, spending every adder must remove this share o
 PATIENCE = 3  # rounds without progress, at the last price, before growth ends
 STALE = 20  # or rounds with no better validation error; one on a longer batch counts for more
 ROWS_PER_WEIGHT = 100  # with fewer, a longer batch is taken if there is one
+OVERFITTED = 1.25  # and so it is once the validation error has fallen behind by this factor
 MOST_OVERLOAD, MOST_UNSAFE = 2.0, 4
 REJECTIONS = 3  # this many rounds in a row that go wild on loud input count as one without progress
 STEPPED = 1500  # the work of a weight in a loop, for each sample, in the units of `work`
 LEAST_GAIN, BRISK_GAIN = 0.003, 0.03  # of a round; the price falls unless it gains the second
-OVERFITTED = 1.25  # so is it once the validation error has fallen behind by this factor
 SLOW_LOOP, NO_FORGETTING = 1.3, 2.0  # the factors by which such networks have to be better, to be kept
 
 

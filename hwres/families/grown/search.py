@@ -15,7 +15,7 @@ from hwres.progress import log, progress
 INTERVAL = 8  # rounds between two eliminations
 FIRST_ROUNDS = 5  # that a built start is given before the first
 FINALISTS = 3
-AGREE = 1.1
+AGREE = 1.1  # errors within this factor are the same
 HOPELESS = 3.0  # a run is given up if its error is this many times the best
 SEEN = 1.15  # the handicap of a network that was trained on the validation rows too
 BUILT_PRICE = 0.003

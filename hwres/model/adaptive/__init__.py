@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,7 +55,10 @@ def fit_adaptive(dataset: Dataset, settings: Settings, fit: Callable[..., Model]
     budget = settings.budget and max(int(BASE_SHARE * settings.budget), 1)
     # A reservoir of a given size takes what it needs.
     sized = settings.units is not None or settings.family == CUSTOM
-    plain = {"adaptive": False, "cancel": False, "decision_directed": False, "test": 0}
+    plain: dict[str, Any] = {"adaptive": False, "cancel": False, "decision_directed": False, "test": 0}
+    # Growth would learn to decide symbols, and once the channel has changed, such decisions only mislead.
+    if settings.family == "grown" and changes.has_symbols(recorded[0]):
+        plain["options"] = {**settings.options, "linear": True}
     base = fit(recorded[0], budget=settings.budget if sized else budget, **plain)
     template = replace(template_of(base, training), settings=replace(settings, washout=base.settings.washout))
 

@@ -54,10 +54,15 @@ def excerpt(dataset: Dataset) -> Dataset:
     return replace(dataset, inputs=tuple(inputs), targets=tuple(targets))
 
 
+def has_symbols(condition: Dataset) -> bool:
+    columns = np.vstack(excerpt(condition).targets).T
+    return bool(condition.classes) or max(len(np.unique(y)) for y in columns) <= _MOST_LEVELS
+
+
 def made_up_conditions(condition: Dataset, base: Model, nmse: float, draw: int = 0) -> list[Dataset]:
     """Random changes of an excerpt. `base` is an ordinary model of the condition, with this `nmse`."""
     sample, rng = excerpt(condition), np.random.default_rng([base.settings.seed, 17, draw])
-    symbols = sample.classes or max(len(np.unique(y)) for y in np.vstack(sample.targets).T) <= _MOST_LEVELS
+    symbols = has_symbols(condition)
     conditions = []
     for change in _of_a_channel(sample, rng) if symbols else _of_a_device(sample, base, nmse, rng):
         inputs, targets = zip(*map(change, sample.inputs, sample.targets), strict=True)
