@@ -54,9 +54,7 @@ def fit_for(
     `budget` is one more cap. The plan is in `details["plan"]`. If nothing fits, CheckError says what would.
     """
     bench, through = settings.pop("bench", None), settings.pop("through", None)
-    if (
-        bench is not None or through is not None
-    ):  # the device is played once, however often the drive is fitted
+    if bench is not None or through is not None:  # the device is played once, for all the fits
         given = _split(device, sample_rate, settings)[1]
         train = partial(fit_for, device, sample_rate, **settings)
         return predistorter(inputs, train, Settings.of(given), bench, through)

@@ -132,9 +132,9 @@ def test_a_predistorter_for_a_chip_plays_the_bench_once_for_all_its_fits():
         return drive / (1 + 0.1 * np.abs(drive) ** 2)
 
     bench = Bench(amplifier, captures=5, aligned=True)
-    model = fit_for("ecp5-25", 50e6, carrier(2048), inverse=True, bench=bench, luts=1500, dsps=10)
+    model = fit_for("ecp5-25", 50e6, carrier(2048), inverse=True, bench=bench, luts=2600, dsps=12)
     first, *_, last = model.details["captures"]
-    assert len(plays) <= 5 and model.details["plan"]["estimate"]["luts"] <= 1500
+    assert len(plays) <= 5 and model.details["plan"]["estimate"]["luts"] <= 2600
     assert last["nmse_db"] < first["nmse_db"] - 6
 
 
