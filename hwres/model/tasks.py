@@ -24,6 +24,7 @@ from hwres.model.loss import Loss
 from hwres.model.model import Model
 from hwres.model.predistortion import Ideal
 from hwres.model.predistortion.simulated import Simulated, lessons
+from hwres.model.repeats import is_slow
 from hwres.model.scoring import score
 from hwres.model.splitting import Training
 from hwres.model.stream import pieces
@@ -62,6 +63,8 @@ class Task:
     def output_ports(self, training: Training, inputs: tuple[Port, ...], ranges: Reals) -> tuple[Port, ...]:
         names = scaling.channel_names(training.target_names, training.targets[0].shape[1], "y")
         overdrive = scaling.overdrive(training.seen(training.inputs), ranges, self.settings)
+        if self.settings.family == "grown" and is_slow(training.targets):  # it may wander much further
+            overdrive = max(overdrive, scaling.SLOW_HEADROOM)
         return scaling.output_ports(
             training.seen(training.targets), names, training.complex, self.settings, overdrive
         )

@@ -15,6 +15,7 @@ from hwres.progress import log, progress
 INTERVAL = 8  # rounds between two eliminations
 FIRST_ROUNDS = 5  # that a built start is given before the first
 FINALISTS = 3
+FREELY = 16.0  # an integrated output keeps every error for ever, so it has to win by this factor
 AGREE = 1.1  # errors within this factor are the same
 HOPELESS = 3.0  # a run is given up if its error is this many times the best
 SEEN = 1.15  # the handicap of a network that was trained on the validation rows too
@@ -28,13 +29,18 @@ WORK_ROWS = (10_000, 30_000)  # the allowance stops shrinking, and growing, at t
 def search(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list[Snapshot]:
     """Networks of many sizes, all within the budget. The `linear` models are those of `data.simpler`."""
     simpler = data.simpler
-    runs = _started(simpler, budget, linear)
-    leader = min(runs, key=lambda run: run.best.error)
-    built = _built(data, budget, linear, _on(data, leader.best, leader).error)
+    # Whether a part moves freely or is held by a weak spring shows only once both have been grown.
+    moving = [model for model in linear if model.form is Form.MOVING]
+    runs = _started(
+        simpler, budget, [model for model in linear if model.form is not Form.MOVING], bool(moving)
+    )
+    built = _built(data, budget, linear, _least(data, runs))
     work = WORK * min(max(data.rows, WORK_ROWS[0]), WORK_ROWS[1]) * (FROZEN_WORK if simpler.frozen else 1)
     rival = min((simpler.error(each.network) for each in built), default=math.inf)
     _race(runs, work, rival)
-    _leaders(runs, 1)
+    if moving:  # their errors are those of changes, so they race apart
+        free = _race(_started(simpler, budget, moving, True), work, math.inf)
+        runs = free if FREELY * _least(simpler, free) < _least(simpler, runs) else runs
     if simpler is not data:
         best = min(runs, key=lambda run: run.best.rank)
         start = _on(data, best.best, best).network
@@ -48,7 +54,7 @@ def search(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list
     return [each for each in found if budget.load(each.network) <= 1 and math.isfinite(each.rank)] + built
 
 
-def _race(runs: list[Growth], work: float, rival: float) -> None:
+def _race(runs: list[Growth], work: float, rival: float) -> list[Growth]:
     racing = runs
     for done in progress(range(ROUNDS), "growing"):
         if done % INTERVAL == 0:
@@ -60,6 +66,13 @@ def _race(runs: list[Growth], work: float, rival: float) -> None:
             )
         for run in racing:
             run.advance(1, work)
+    _leaders(runs, 1)
+    return runs
+
+
+def _least(data: TrainingData, runs: list[Growth]) -> float:
+    leader = min(runs, key=lambda run: run.best.rank)
+    return _on(data, leader.best, leader).error
 
 
 def _at_noise(runs: list[Growth]) -> bool:
@@ -85,7 +98,7 @@ def _on(data: TrainingData, snapshot: Snapshot, run: Growth) -> Snapshot:
     return snapshot if run.data is data else Snapshot.of(undifferenced(snapshot.network, run.data), data)
 
 
-def _started(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> list[Growth]:
+def _started(data: TrainingData, budget: Budget, linear: list[StateSpace], moves: bool) -> list[Growth]:
     """A run from each start that suits the data. Their errors can be compared."""
     rng, serial, runs = data.problem.rng, count(), list[Growth]()
     loops, on = budget.slow_loops and not data.pairs[0], linear[0].data if linear else data
@@ -109,7 +122,7 @@ def _started(data: TrainingData, budget: Budget, linear: list[StateSpace]) -> li
     if not grown or data.margins or _at_noise(runs):
         return runs
     models = grown[min(grown, key=lambda run: run.best.rank)]
-    if models[0].form is Form.FADING:
+    if models[0].form is Form.FADING and not moves:
         rival = min(run.best.error for run in runs)
         for net in wiener_hammerstein.networks(data, [model.poles for model in models[:2]], rival, rng(1)):
             start(net, False)

@@ -15,7 +15,10 @@ from hwres.families.grown.starts.poles import Poles, guesses
 from hwres.families.grown.writing import NetworkFit, fitted
 from hwres.learn import Batch, refine
 
-MOVES = 2.0  # the factor by which integrated outputs have to explain the changes better
+MOVES, FEW_POLES = (
+    1.25,
+    4,
+)  # integrated outputs are tried if they explain the changes so much better than these
 RINGS = 1.3  # and that by which a longer memory has to lower the error
 DEARER = 1.04  # the factor by which each further pole has to lower the error
 
@@ -55,10 +58,9 @@ def state_spaces(data: TrainingData) -> list[StateSpace]:
         rates = guesses(data, max(changes.lag // 8, 1))[:3]
         models += _orders(data, rates, Form.STORING)
         moving = _orders(changes, rates, Form.MOVING)
-        # A fading model can follow one recording of a moving part, but not how it changes.
-        rival = min((changes.error(model.network) for model in models), default=np.inf)
+        rival = min((changes.error(m.network) for m in models if m.poles.order <= FEW_POLES), default=np.inf)
         if any(MOVES * model.error < rival for model in moving):
-            models = moving
+            models += moving
     return [model for model in models if np.isfinite(model.error)]
 
 
