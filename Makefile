@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 MEASURED := $(if $(HWRES_DATA),,and not measured)
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --dist worksteal
 
-.PHONY: demo test slow lint dev clean
+.PHONY: demo test slow lint dev bench clean
 
 demo: .venv/installed
 	$(BIN)/hwres demo -o build/demo
@@ -25,6 +25,11 @@ lint: dev
 	$(BIN)/lint-imports
 
 dev: .venv/installed-dev
+
+# sysidentpy asks for an older NumPy than ours, and runs with it all the same.
+bench: dev
+	$(PIP) -e ".[bench]"
+	$(PIP) --no-deps sysidentpy
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
