@@ -42,7 +42,7 @@ def network(data: TrainingData, budget: Budget, rival: float, rng: np.random.Gen
         return None
     for size in SIZES:
         net = _drawn(data, *size, rng)
-        if budget.generous(3 / 5).load(net) <= 1 and len(net.weights) * ROWS_PER_WEIGHT <= data.rows:
+        if budget.load(net) <= 1 and len(net.weights) * ROWS_PER_WEIGHT <= data.rows:
             steps = int(np.clip(data.rows // ROWS_PER_STEP, *STEPS))
             tried = (_trained(_drawn(data, *size, rng), data, steps // 8, rng, False) for _ in range(DRAWS))
             return _trained(min(tried, key=data.error), data, steps, rng, True)
