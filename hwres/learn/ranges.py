@@ -36,6 +36,10 @@ class Ranges:
             self.looped[wire] |= wire in terms.wire[self._starting] or not self._is_stable(wire)
 
         seen = np.max([self._measure(batch) for batch in batches], axis=0)
+        # Terms that cancel exactly here leave their rounding errors in fixed point.
+        sizes = np.abs(terms.coefficient) * seen[0, terms.left] * seen[0, terms.right]
+        summands = np.bincount(terms.wire, sizes, graph.size)
+        seen[:2] = np.where(seen[0] < 1e-6 * summands, summands, seen[:2])
         seen[seen < 1e-20] = 1e-9  # a silent wire needs some range, but a user's units may be as small
         slow = graph.depending_on(np.flatnonzero(self.looped | self.integrating))
         least = np.where(slow, SLOW_HEADROOM, HEADROOM) * seen[:2]

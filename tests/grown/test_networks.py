@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
+from hwres.engine import Runner
 from hwres.families.grown.budget import Budget
 from hwres.families.grown.cell import ONE, START, Cell, Term
 from hwres.families.grown.cells.clip import Clip
@@ -22,8 +23,11 @@ from hwres.families.grown.margins import widened
 from hwres.families.grown.network import Network, normalised, simplified
 from hwres.families.grown.prune import prune
 from hwres.families.grown.writing import fitted
+from hwres.fixed import quantize
 from hwres.learn import Batch, refine
+from hwres.learn.formats import reservoir
 from hwres.learn.rounding import Room, round_weights
+from hwres.readout.training import as_inputs
 from tests.learn.helpers import U, assert_derivatives, batch_of, late
 
 BUDGET = Budget(multiplications=32, adders=128, most_adders=256, readout=32)
@@ -204,3 +208,13 @@ def test_a_slow_pole_is_rounded_to_what_a_multipliers_constant_holds():
     )
     held = np.ldexp(np.frexp(rounded.fit.weights[rounded.precise])[0], 17)
     assert len(held) and (held == held.round()).all()
+
+
+def test_a_filter_whose_terms_cancel_exactly_does_not_saturate_on_their_rounding():
+    net = Network.blank(1, 1)
+    stuck = net.add(Clip((net.term(net.inputs[0]), net.term(ONE, 0, 3.0))))
+    state = filtered(net, [net.term(stuck, 0, 1 / 16), net.term(ONE, 0, -1 / 16)], [15 / 16])
+    net.extend(net.outputs[0], net.term(state), net.term(net.inputs[0]))
+    fit = fitted(simplified(net), batch := batch_of(U, U))
+    program = quantize(reservoir(fit.trained, [batch], batch, 18, np.zeros(len(fit.weights), bool)).graph, 18)
+    assert not Runner(program).run(as_inputs(program, U[:, None]), program.states).saturations.any()

@@ -20,7 +20,7 @@ from hwres.learn import descend
 
 SIZES = ((8, 8), (7, 6), (6, 5), (6, 4), (5, 4), (5, 3), (4, 3), (4, 2), (3, 2))  # depth and width
 PROBE, PROBE_STEPS = (5, 4), 70  # a small ladder shows whether a large one is worth its time
-LEAST_ROWS, LEAST_ERROR, PROMISING = 12_000, 5e-3, 2.5
+LEAST_ROWS, LEAST_ERROR, PROMISING = 12_000, 5e-3, 4.0
 ROWS_PER_WEIGHT, ROWS_PER_STEP, STEPS = 100, 1200, (200, 800)
 DRAWS = 3  # ladders differ by luck, which shows early
 PIECES = 8
@@ -38,7 +38,8 @@ def network(data: TrainingData, budget: Budget, rival: float, rng: np.random.Gen
         or rival < LEAST_ERROR
     ):
         return None
-    if not data.error(_trained(_drawn(data, *PROBE, rng), data, PROBE_STEPS, rng, False)) < PROMISING * rival:
+    probes = (_trained(_drawn(data, *PROBE, rng), data, PROBE_STEPS, rng, False) for _ in range(DRAWS))
+    if not any(data.error(probe) < PROMISING * rival for probe in probes):
         return None
     for size in SIZES:
         net = _drawn(data, *size, rng)
