@@ -89,10 +89,8 @@ def lessons(
     ):  # a short signal has too few crests, but the model can play more
         wanted = _alike(u, np.random.default_rng([1, seed])) + dither
         taught.append(with_signals(recorded, wanted, device.ideal_drive(wanted)[1].drive))
-    joint = {
-        name: sum((getattr(each, name) for each in taught), ()) for name in ("inputs", "targets", "plans")
-    }
-    return replace(recorded, **joint), device
+    inputs, targets = (sum(side, ()) for side in zip(*((t.inputs, t.targets) for t in taught), strict=True))
+    return replace(recorded, inputs=inputs, targets=targets, plans=recorded.plans * len(taught)), device
 
 
 def _alike(u: np.ndarray, rng: np.random.Generator) -> np.ndarray:
