@@ -42,7 +42,7 @@ def test_newtons_method_finds_the_least_shortfall(seed):
 
 @pytest.mark.parametrize("settings", [{"family": "sas", "units": 8, "degree": 1}, {"budget": 2}], ids=str)
 def test_samples_that_are_plainly_right_do_not_move_a_decision(settings):
-    """Least squares puts this threshold near 1, and then gets a fifth of the samples wrong."""
+    """Under least squares, the samples far out would drag the threshold toward them."""
     u = np.random.default_rng(0).uniform(-1, 1, 3000)
     u[::5] += 6
     assert hwres.fit(u, labels=u > 0, **settings).details["score"]["accuracy"] > 0.96

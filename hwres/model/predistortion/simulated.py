@@ -84,9 +84,8 @@ def lessons(
     if best.error(wanted) > first.error(wanted) / _EXPLAINED:
         return turned
     taught: list[Training] = [with_signals(recorded, wanted, best.drive)]
-    for seed in range(
-        _LEAST_ROWS // len(u)
-    ):  # a short signal has too few crests, but the model can play more
+    # A short signal has too few crests, but the model can play more.
+    for seed in range(_LEAST_ROWS // len(u)):
         wanted = _alike(u, np.random.default_rng([1, seed])) + dither
         taught.append(with_signals(recorded, wanted, device.ideal_drive(wanted)[1].drive))
     inputs, targets = (sum(side, ()) for side in zip(*((t.inputs, t.targets) for t in taught), strict=True))

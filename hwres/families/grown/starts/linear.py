@@ -15,11 +15,9 @@ from hwres.families.grown.starts.poles import Poles, guesses
 from hwres.families.grown.writing import NetworkFit, fitted
 from hwres.learn import Batch, refine
 
-MOVES, FEW_POLES = (
-    1.25,
-    4,
-)  # integrated outputs are tried if they explain the changes so much better than these
-RINGS = 1.3  # and that by which a longer memory has to lower the error
+MOVES = 1.25  # the factor by which integrated outputs have to explain the changes better, to be tried
+FEW_POLES = 4  # their rivals in that have no more
+RINGS = 1.3  # the factor by which a longer memory has to lower the error
 DEARER = 1.04  # the factor by which each further pole has to lower the error
 
 
